@@ -1,0 +1,1 @@
+"""Tracedesk: human review of LLM traces."""

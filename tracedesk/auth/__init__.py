@@ -1,0 +1,1 @@
+"""Accounts, sessions, memberships, keys and the guard."""

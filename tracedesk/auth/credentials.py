@@ -1,0 +1,133 @@
+"""From a key or a session cookie to an `Actor`. Nothing is cached, so a revocation holds at once."""
+
+import base64
+import hmac
+from dataclasses import dataclass
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tracedesk.auth.sessions import COOKIE
+from tracedesk.auth.tokens import token_hash
+from tracedesk.platform.access import Actor, Permission, leading_role, permissions_of
+from tracedesk.platform.database import Db
+from tracedesk.platform.errors import Unauthenticated
+from tracedesk.platform.http.parsing import HttpRequest
+from tracedesk.platform.schemas import new_id
+
+_KEY = """
+SELECT k.id, k.name, k.scopes, k.public_key, k.org_id, k.project_id, o.plan
+FROM api_keys k JOIN organisations o ON o.id = k.org_id
+WHERE k.secret_hash = %(hash)s AND k.revoked_at IS NULL
+"""
+
+_SESSION = """
+SELECT s.id AS session_id, a.id, a.email, a.is_operator, o.id AS org_id, o.plan,
+       ARRAY(SELECT m.role FROM memberships m WHERE m.account_id = a.id AND m.org_id = o.id
+             AND (m.project_id IS NULL OR m.project_id = p.id)) AS roles,
+       EXISTS (SELECT FROM memberships m WHERE m.account_id = a.id AND m.org_id = o.id) AS in_org
+FROM sessions s
+JOIN accounts a ON a.id = s.account_id AND NOT a.disabled
+LEFT JOIN projects p ON p.id = %(project_id)s::uuid
+LEFT JOIN organisations o ON o.id = coalesce(p.org_id, %(org_id)s::uuid)
+WHERE s.token_hash = %(hash)s AND s.expires_at > now()
+"""
+
+
+class _KeyRow(Struct):
+    id: str
+    name: str
+    scopes: list[str]
+    public_key: str
+    org_id: str
+    project_id: str
+    plan: str
+
+
+class _SessionRow(Struct):
+    session_id: str
+    id: str
+    email: str
+    is_operator: bool
+    org_id: str | None
+    plan: str | None
+    roles: list[str]
+    in_org: bool
+
+
+@dataclass(frozen=True)
+class Tenant:
+    """The one that a request names, if any."""
+
+    org_id: str | None = None
+    project_id: str | None = None
+
+
+def anonymous(request: HttpRequest) -> Actor:
+    client = request.scope.get("client")
+    return Actor(
+        type="anonymous",
+        ip=client[0] if client else None,
+        user_agent=request.headers.get("user-agent", "")[:300] or None,
+        request_id=new_id(),
+    )
+
+
+def as_operator(request: HttpRequest) -> Actor | None:
+    token: str = request.app.state.settings.admin_token
+    if not token or not hmac.compare_digest(token_hash(_key_pair(request)[1]), token_hash(token)):
+        return None
+    permissions = frozenset({Permission.OPERATE})
+    return replace(anonymous(request), type="operator", label="admin token", permissions=permissions)
+
+
+async def as_key(db: Db, request: HttpRequest) -> Actor:
+    public, secret = _key_pair(request)
+    key = await db.first(_KeyRow, _KEY, hash=token_hash(secret))
+    if key is None or public not in (None, key.public_key):
+        raise Unauthenticated("this key is not valid: it is mistyped, or has been revoked")
+    return replace(
+        anonymous(request),
+        type="key",
+        id=key.id,
+        label=key.name,
+        permissions=permissions_of(key.scopes),
+        org_id=key.org_id,
+        project_id=key.project_id,
+        plan=key.plan,
+    )
+
+
+async def as_person(db: Db, request: HttpRequest, tenant: Tenant) -> Actor | None:
+    """The actor is inside `tenant` only if they belong to it."""
+    cookie_hash = token_hash(request.cookies[COOKIE])
+    found = await db.first(_SessionRow, _SESSION, hash=cookie_hash, **vars(tenant))
+    if found is None:
+        return None
+    own = {Permission.OWN_ACCOUNT, Permission.OPERATE} if found.is_operator else {Permission.OWN_ACCOUNT}
+    actor = replace(
+        anonymous(request),
+        type="account",
+        id=found.id,
+        label=found.email,
+        session_id=found.session_id,
+        permissions=permissions_of(found.roles) | own,
+    )
+    if found.roles if tenant.project_id else found.in_org:
+        role = leading_role(found.roles)
+        return replace(actor, role=role, org_id=found.org_id, project_id=tenant.project_id, plan=found.plan)
+    return actor
+
+
+def _key_pair(request: HttpRequest) -> tuple[str | None, str]:
+    scheme, _, value = request.headers["authorization"].strip().partition(" ")
+    if scheme.lower() == "bearer":
+        return None, value.strip()
+    if scheme.lower() == "basic":
+        try:
+            public, secret = base64.b64decode(value).decode().split(":", 1)
+        except ValueError:
+            pass
+        else:
+            return public, secret
+    raise Unauthenticated("Authorization must be `Bearer <secret key>`, or Basic with `<public key>:<secret key>`")

@@ -1,0 +1,1 @@
+"""How a function becomes a route: parsing, its transaction, replies and their description."""

@@ -1,0 +1,80 @@
+"""Responses, and the refusal that any exception amounts to."""
+
+import logging
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import msgspec
+import psycopg
+import sqlalchemy.exc
+from litestar import Response
+from litestar.datastructures import Cookie
+from litestar.exceptions import HTTPException
+
+from tracedesk.platform.database import driver_error
+from tracedesk.platform.errors import Fault, NotFound, Refusal, Unavailable
+from tracedesk.platform.http.parsing import HttpRequest
+
+T = TypeVar("T")
+log = logging.getLogger("tracedesk")
+
+_SAFE_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+
+@dataclass(frozen=True)
+class Reply(Generic[T]):
+    """A JSON reply that sets cookies, or whose status is not its route's usual one."""
+
+    body: T
+    status: int = 200
+    cookies: Sequence[Cookie] = ()
+
+
+def respond(
+    content: bytes | str,
+    media_type: str,
+    status: int = 200,
+    *,
+    headers: dict[str, str] | None = None,
+    cookies: Sequence[Cookie] = (),
+) -> Response[Any]:
+    all_headers = _SAFE_HEADERS | (headers or {})
+    return Response(content, media_type=media_type, status_code=status, headers=all_headers, cookies=cookies)
+
+
+def respond_json(reply: Reply[Any]) -> Response[Any]:
+    return respond(msgspec.json.encode(reply.body), "application/json", reply.status, cookies=reply.cookies)
+
+
+def refuse_in_json(refusal: Refusal) -> Response[Any]:
+    body = msgspec.json.encode({"error": refusal.message, "code": refusal.code, **refusal.extra})
+    return respond(body, "application/json", refusal.status, headers=refusal.headers)
+
+
+def as_refusal(request: HttpRequest, error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, HTTPException) and error.status_code < 500:
+        return _from_router(request, error)
+    cause = driver_error(error)
+    kind = f"{type(cause).__name__} {getattr(cause, 'sqlstate', None) or ''}".strip()
+    if isinstance(cause, psycopg.OperationalError | sqlalchemy.exc.TimeoutError):
+        log.warning("The database is unavailable: %s", kind)
+        return Unavailable("the database is busy or unreachable; try again shortly")
+    # An exception's own text can quote trace content, so only its kind and place are logged.
+    log.error("%s\n%s", kind, "".join(traceback.format_tb(error.__traceback__)))
+    return Fault("the server failed on this request; the cause is in its log")
+
+
+def _from_router(request: HttpRequest, error: HTTPException) -> Refusal:
+    path = request.scope["path"][:200]
+    if error.status_code == 404:
+        return NotFound(f"there is nothing at {path}")
+    if error.status_code == 405:
+        refusal = Refusal(f"{path} does not take {request.method}", code="METHOD_NOT_ALLOWED")
+    else:
+        refusal = Refusal(error.detail)
+    refusal.status, refusal.headers = error.status_code, error.headers or {}
+    return refusal

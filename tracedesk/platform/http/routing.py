@@ -1,0 +1,160 @@
+"""Declaring routes. A route is a function whose parameters are filled by name:
+
+`db`, `actor`, `request`, `settings`, `query`, `filters` and `body` (parsed as their annotations),
+`raw_body`, and the path's own. It runs in one transaction, which commits before the reply starts.
+"""
+
+import inspect
+import re
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar, get_type_hints
+
+import msgspec
+from litestar import Litestar, Response
+from litestar.handlers import HTTPRouteHandler
+from litestar.routes import HTTPRoute
+
+from tracedesk.platform import jsontext
+from tracedesk.platform.access import Actor, Feature, Permission
+from tracedesk.platform.database import Db
+from tracedesk.platform.errors import StartupError
+from tracedesk.platform.http.parsing import (
+    MAX_JSON_BODY,
+    HttpRequest,
+    convert,
+    parse_json_body,
+    parse_query,
+    read_body,
+)
+from tracedesk.platform.http.replies import Reply, respond_json
+from tracedesk.platform.schemas import Id, Input
+
+Function = TypeVar("Function", bound=Callable[..., Awaitable[Any]])
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    method: str
+    path: str
+    function: Callable[..., Awaitable[Any]]
+    needs: tuple[Permission, ...]
+    feature: Feature | None
+    status: int
+    max_body: int
+    tag: str
+    is_page: bool
+
+    @cached_property
+    def types(self) -> dict[str, Any]:
+        return get_type_hints(self.function, include_extras=True)
+
+    @cached_property
+    def path_parameters(self) -> dict[str, Any]:
+        """Those that the function leaves to the guard, `{project}` and `{org}`, are ids."""
+        return {name: self.types.get(name, Id) for name in re.findall(r"{(\w+)}", self.path)}
+
+    @cached_property
+    def query_parts(self) -> dict[str, type[msgspec.Struct]]:
+        return {name: self.types[name] for name in ("query", "filters") if name in self.types}
+
+    @cached_property
+    def _path_type(self) -> type[msgspec.Struct]:
+        return msgspec.defstruct("Path", list(self.path_parameters.items()))
+
+    @cached_property
+    def _wanted(self) -> tuple[str, ...]:
+        return tuple(inspect.signature(self.function).parameters)
+
+    def handler(self) -> HTTPRouteHandler:
+        async def handle(request: HttpRequest) -> Response[Any]:
+            return await self._serve(request)
+
+        return HTTPRouteHandler(
+            re.sub(r"{(\w+)}", r"{\1:str}", self.path),
+            http_method=self.method,  # type: ignore[arg-type]
+            status_code=200,
+            request_max_body_size=None,
+            opt={"endpoint": self},
+        )(handle)
+
+    async def _serve(self, request: HttpRequest) -> Response[Any]:
+        actor: Actor = request.scope["user"]
+        state = request.app.state
+        given = {"actor": actor, "request": request, "settings": state.settings, **await self._inputs(request)}
+
+        async def work(db: Db) -> Any:
+            given["db"] = db
+            return await self.function(**{name: given[name] for name in self._wanted})
+
+        result = await state.database.run(work, actor.org_id, actor.project_id)
+        if isinstance(result, Response):
+            return result
+        return respond_json(result if isinstance(result, Reply) else Reply(result, self.status))
+
+    async def _inputs(self, request: HttpRequest) -> dict[str, Any]:
+        inputs: dict[str, Any] = {
+            name: value.lower() if self.path_parameters[name] is Id else jsontext.storable(value)
+            for name, value in request.path_params.items()
+        }
+        convert(inputs, self._path_type, "path segment")
+        parts = parse_query(request.scope["query_string"], *self.query_parts.values(), forgiving=self.is_page)
+        inputs.update(zip(self.query_parts, parts, strict=True))
+        if self.method != "GET":
+            inputs["raw_body"] = await read_body(request, self.max_body)
+            if "raw_body" not in self.types:
+                inputs["body"] = parse_json_body(inputs["raw_body"], self.types.get("body", Input))
+        return inputs
+
+
+class Routes:
+    """The routes of one controller module."""
+
+    def __init__(self, tag: str, prefix: str = "/api/v1", *, pages: bool = False) -> None:
+        self.endpoints: list[Endpoint] = []
+        self._tag, self._prefix, self._pages = tag, prefix, pages
+
+    def __call__(
+        self,
+        method_and_path: str,
+        permission: Permission,
+        *more_permissions: Permission,
+        feature: Feature | None = None,
+        status: int = 200,
+        max_body: int = MAX_JSON_BODY,
+    ) -> Callable[[Function], Function]:
+        method, path = method_and_path.split()
+        path = (self._prefix + path).rstrip("/") or "/"
+        needs = (permission, *more_permissions)
+
+        def register(function: Function) -> Function:
+            self.endpoints.append(
+                Endpoint(method, path, function, needs, feature, status, max_body, self._tag, self._pages)
+            )
+            return function
+
+        return register
+
+
+def endpoints_of(all_routes: Iterable[Routes]) -> list[Endpoint]:
+    return [endpoint for routes in all_routes for endpoint in routes.endpoints]
+
+
+def refuse_undeclared_routes(app: Litestar) -> None:
+    """A handler registered around `Routes` would name no permission."""
+    for route in app.routes:
+        handlers = route.route_handlers if isinstance(route, HTTPRoute) else [route.route_handler]
+        for handler in handlers:
+            if "endpoint" not in handler.opt and getattr(handler, "http_methods", None) != {"OPTIONS"}:
+                raise StartupError(f"the route {route.path} names no permission")
+
+
+def public_address(request: HttpRequest) -> str:
+    """This server's address as its users know it, with no final slash."""
+    configured: str = request.app.state.settings.url
+    return configured.rstrip("/") or request_origin(request)
+
+
+def request_origin(request: HttpRequest) -> str:
+    return f"{request.scope['scheme']}://{request.headers.get('host', '')}"

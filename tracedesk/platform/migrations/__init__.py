@@ -1,0 +1,1 @@
+"""Alembic migrations. Once released, one is never edited."""

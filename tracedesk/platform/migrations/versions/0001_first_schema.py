@@ -1,0 +1,531 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+from sqlalchemy.dialects import postgresql
+
+from tracedesk.platform.migrations.protection import ORG, PROJECT, confine, confine_directory, confine_to_project, grant
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    _create_tables()
+    _protect_tables()
+
+
+def _create_tables() -> None:
+    op.create_table(
+        "accounts",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("email", sa.Text(collation="C"), nullable=False),
+        sa.Column("name", sa.Text()),
+        sa.Column("password_hash", sa.Text(), nullable=False),
+        sa.Column("is_operator", sa.Boolean(), nullable=False),
+        sa.Column("disabled", sa.Boolean(), nullable=False),
+        sa.Column("known_to", sa.ARRAY(sa.Uuid()), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_accounts"),
+        sa.UniqueConstraint("email", name="uq_accounts_email"),
+    )
+    op.create_table(
+        "audit_entries",
+        sa.Column("log_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("actor_type", sa.Text(), nullable=False),
+        sa.Column("actor_id", sa.Text()),
+        sa.Column("actor_label", sa.Text(), nullable=False),
+        sa.Column("target_type", sa.Text(), nullable=False),
+        sa.Column("target_id", sa.Text()),
+        sa.Column("target_label", sa.Text(), nullable=False),
+        sa.Column("ip", sa.Text()),
+        sa.Column("user_agent", sa.Text()),
+        sa.Column("request_id", sa.Text()),
+        sa.Column("details", postgresql.JSONB(), nullable=False),
+        sa.PrimaryKeyConstraint("log_id", "id", name="pk_audit_entries"),
+    )
+    op.create_table(
+        "installation",
+        sa.Column("id", sa.Boolean(), nullable=False),
+        sa.Column("key_fingerprint", sa.Text(), nullable=False),
+        sa.Column("setup_nonce", sa.Uuid(), nullable=False),
+        sa.Column("first_org_id", sa.Uuid()),
+        sa.PrimaryKeyConstraint("id", name="pk_installation"),
+    )
+    op.create_table(
+        "observations",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("trace_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.Text(collation="C"), nullable=False),
+        sa.Column("parent_id", sa.Text(collation="C")),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("start_time", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("end_time", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("level", sa.Text(), nullable=False),
+        sa.Column("status_message", sa.Text()),
+        sa.Column("model", sa.Text()),
+        sa.Column("input_tokens", sa.BigInteger()),
+        sa.Column("output_tokens", sa.BigInteger()),
+        sa.Column("cached_input_tokens", sa.BigInteger()),
+        sa.Column("cost", sa.Double()),
+        sa.Column("has_input", sa.Boolean(), nullable=False),
+        sa.Column("has_output", sa.Boolean(), nullable=False),
+        sa.Column("context", sa.JSON(), nullable=False),
+        sa.Column("content", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("project_id", "trace_id", "id", name="pk_observations"),
+    )
+    op.create_table(
+        "organisations",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("plan", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_organisations"),
+    )
+    op.create_table(
+        "queues",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("name", sa.Text(collation="C"), nullable=False),
+        sa.Column("description", sa.Text()),
+        sa.Column("instructions", sa.Text()),
+        sa.Column("score_configs", sa.ARRAY(sa.Text()), nullable=False),
+        sa.Column("target_type", sa.Text(), nullable=False),
+        sa.Column("form", sa.Text(), nullable=False),
+        sa.Column("mode", sa.Text(), nullable=False),
+        sa.Column("reservation_minutes", sa.Integer(), nullable=False),
+        sa.Column("reviewers_per_item", sa.Integer(), nullable=False),
+        sa.Column("assignees", sa.ARRAY(sa.Uuid()), nullable=False),
+        sa.Column("last_seq", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.PrimaryKeyConstraint("project_id", "id", name="pk_queues"),
+        sa.UniqueConstraint("project_id", "name", name="uq_queues_project_id"),
+    )
+    op.create_table(
+        "score_configs",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("name", sa.Text(collation="C"), nullable=False),
+        sa.Column("latest_version", sa.Integer(), nullable=False),
+        sa.Column("deleted", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.PrimaryKeyConstraint("project_id", "id", name="pk_score_configs"),
+        sa.UniqueConstraint("project_id", "name", name="uq_score_configs_project_id"),
+    )
+    op.create_table(
+        "scores",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("trace_id", sa.Uuid()),
+        sa.Column("observation_id", sa.Text(collation="C")),
+        sa.Column("session_id", sa.Text(collation="C")),
+        sa.Column("name", sa.Text(collation="C"), nullable=False),
+        sa.Column("data_type", sa.Text(), nullable=False),
+        sa.Column("value", sa.Double()),
+        sa.Column("string_value", sa.Text()),
+        sa.Column("verdict", sa.Text()),
+        sa.Column("comment", sa.Text()),
+        sa.Column("metadata", sa.JSON()),
+        sa.Column("timestamp", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("config_version", sa.Integer()),
+        sa.Column("judge_version", sa.Text()),
+        sa.Column("human_annotated", sa.Boolean(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("author_account", sa.Uuid()),
+        sa.Column("author_name", sa.Text()),
+        sa.Column("queue", sa.Text(collation="C")),
+        sa.Column("review_id", sa.Uuid()),
+        sa.Column("superseded", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.CheckConstraint("num_nonnulls(trace_id, session_id) = 1", name="ck_scores_one_target"),
+        sa.CheckConstraint("num_nonnulls(value, string_value) = 1", name="ck_scores_one_value"),
+        sa.PrimaryKeyConstraint("project_id", "id", name="pk_scores"),
+    )
+    op.create_index(
+        "scores_by_author",
+        "scores",
+        ["project_id", "author_account", "timestamp", "id"],
+        postgresql_where=sa.text("author_account IS NOT NULL"),
+    )
+    op.create_index("scores_by_name", "scores", ["project_id", "name", "timestamp", "id"], postgresql_where=None)
+    op.create_index(
+        "scores_by_observation",
+        "scores",
+        ["project_id", "observation_id"],
+        postgresql_where=sa.text("observation_id IS NOT NULL"),
+    )
+    op.create_index(
+        "scores_by_queue",
+        "scores",
+        ["project_id", "queue", "timestamp", "id"],
+        postgresql_where=sa.text("queue IS NOT NULL"),
+    )
+    op.create_index(
+        "scores_by_session", "scores", ["project_id", "session_id"], postgresql_where=sa.text("session_id IS NOT NULL")
+    )
+    op.create_index("scores_by_time", "scores", ["project_id", "timestamp", "id"], postgresql_where=None)
+    op.create_index("scores_by_trace", "scores", ["project_id", "trace_id", "name"], postgresql_where=None)
+    op.create_table(
+        "trace_terms",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("trace_id", sa.Uuid(), nullable=False),
+        sa.Column("terms", sa.ARRAY(sa.Text(collation="C")), nullable=False),
+        sa.PrimaryKeyConstraint("project_id", "trace_id", name="pk_trace_terms"),
+    )
+    op.create_index("trace_terms_inverted", "trace_terms", ["terms"], postgresql_using="gin")
+    op.create_table(
+        "traces",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("name", sa.Text(collation="C"), nullable=False),
+        sa.Column("timestamp", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("latency_ms", sa.Double(), nullable=False),
+        sa.Column("user_id", sa.Text(collation="C")),
+        sa.Column("session_id", sa.Text(collation="C")),
+        sa.Column("environment", sa.Text(collation="C")),
+        sa.Column("release", sa.Text(collation="C")),
+        sa.Column("run_id", sa.Text(collation="C")),
+        sa.Column("item_id", sa.Text(collation="C")),
+        sa.Column("tags", postgresql.JSONB()),
+        sa.Column("metadata", sa.JSON()),
+        sa.Column("input_tokens", sa.BigInteger()),
+        sa.Column("output_tokens", sa.BigInteger()),
+        sa.Column("total_cost", sa.Double()),
+        sa.Column("observation_count", sa.Integer(), nullable=False),
+        sa.Column("error_count", sa.Integer(), nullable=False),
+        sa.Column("preview", sa.Text()),
+        sa.Column("input_from", sa.Text()),
+        sa.Column("output_from", sa.Text()),
+        sa.Column("arrived_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.PrimaryKeyConstraint("project_id", "id", name="pk_traces"),
+    )
+    op.create_index(
+        "traces_by_environment",
+        "traces",
+        ["project_id", "environment", "timestamp", "id"],
+        postgresql_where=sa.text("environment IS NOT NULL"),
+    )
+    op.create_index(
+        "traces_by_name",
+        "traces",
+        ["project_id", "name", "timestamp", "id"],
+        postgresql_where=sa.text("name IS NOT NULL"),
+    )
+    op.create_index(
+        "traces_by_release",
+        "traces",
+        ["project_id", "release", "timestamp", "id"],
+        postgresql_where=sa.text("release IS NOT NULL"),
+    )
+    op.create_index(
+        "traces_by_run_id",
+        "traces",
+        ["project_id", "run_id", "timestamp", "id"],
+        postgresql_where=sa.text("run_id IS NOT NULL"),
+    )
+    op.create_index(
+        "traces_by_session_id",
+        "traces",
+        ["project_id", "session_id", "timestamp", "id"],
+        postgresql_where=sa.text("session_id IS NOT NULL"),
+    )
+    op.create_index("traces_by_time", "traces", ["project_id", "timestamp", "id"], postgresql_where=None)
+    op.create_index(
+        "traces_by_user_id",
+        "traces",
+        ["project_id", "user_id", "timestamp", "id"],
+        postgresql_where=sa.text("user_id IS NOT NULL"),
+    )
+    op.create_index(
+        "traces_failed", "traces", ["project_id", "timestamp", "id"], postgresql_where=sa.text("error_count > 0")
+    )
+    op.create_table(
+        "projects",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("is_sample", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["org_id"], ["organisations.id"], name="fk_projects_org_id_organisations", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_projects"),
+    )
+    op.create_index("ix_projects_org_id", "projects", ["org_id"])
+    op.create_table(
+        "queue_counts",
+        sa.Column("queue_id", sa.Uuid(), nullable=False),
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("slot", sa.SmallInteger(), nullable=False),
+        sa.Column("pending", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("completed", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("skipped", sa.BigInteger(), server_default="0", nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id", "queue_id"],
+            ["queues.project_id", "queues.id"],
+            name="fk_queue_counts_project_id_queues",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("queue_id", "project_id", "slot", name="pk_queue_counts"),
+    )
+    op.create_table(
+        "queue_fills",
+        sa.Column("queue_id", sa.Uuid(), nullable=False),
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("filter", postgresql.JSONB(), nullable=False),
+        sa.Column("sampling", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id", "queue_id"],
+            ["queues.project_id", "queues.id"],
+            name="fk_queue_fills_project_id_queues",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("queue_id", "project_id", "id", name="pk_queue_fills"),
+    )
+    op.create_table(
+        "queue_items",
+        sa.Column("queue_id", sa.Uuid(), nullable=False),
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
+        sa.Column("trace_id", sa.Uuid()),
+        sa.Column("observation_id", sa.Text(collation="C")),
+        sa.Column("session_id", sa.Text(collation="C")),
+        sa.Column("status", sa.Text(collation="C"), server_default="pending", nullable=False),
+        sa.Column("added_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("fill_id", sa.Uuid()),
+        sa.Column("answered_by", sa.ARRAY(sa.Text()), server_default="{}", nullable=False),
+        sa.Column("skipped_by", sa.ARRAY(sa.Text()), server_default="{}", nullable=False),
+        sa.Column("completed_by", sa.Text(collation="C")),
+        sa.Column("completed_at", sa.DateTime(timezone=True)),
+        sa.Column("skip_reason", sa.Text()),
+        sa.CheckConstraint("status IN ('pending', 'completed', 'skipped')", name="ck_queue_items_known_status"),
+        sa.CheckConstraint("num_nonnulls(trace_id, session_id) = 1", name="ck_queue_items_one_target"),
+        sa.ForeignKeyConstraint(
+            ["project_id", "queue_id"],
+            ["queues.project_id", "queues.id"],
+            name="fk_queue_items_project_id_queues",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("queue_id", "project_id", "id", name="pk_queue_items"),
+    )
+    op.create_index(
+        "items_by_finisher",
+        "queue_items",
+        ["project_id", "queue_id", "completed_by", "seq"],
+        postgresql_where=sa.text("completed_by IS NOT NULL"),
+    )
+    op.create_index(
+        "items_by_status", "queue_items", ["project_id", "queue_id", "status", "seq"], postgresql_where=None
+    )
+    op.create_index(
+        "items_in_order", "queue_items", ["project_id", "queue_id", "seq"], unique=True, postgresql_where=None
+    )
+    op.create_index(
+        "one_item_per_thread",
+        "queue_items",
+        ["project_id", "session_id", "queue_id"],
+        unique=True,
+        postgresql_where=sa.text("session_id IS NOT NULL"),
+    )
+    op.create_index(
+        "one_item_per_trace_target",
+        "queue_items",
+        ["project_id", "trace_id", "queue_id", "observation_id"],
+        unique=True,
+        postgresql_nulls_not_distinct=True,
+        postgresql_where=sa.text("trace_id IS NOT NULL"),
+    )
+    op.create_table(
+        "score_config_versions",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("config_id", sa.Uuid(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("definition", postgresql.JSONB(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id", "config_id"],
+            ["score_configs.project_id", "score_configs.id"],
+            name="fk_score_config_versions_project_id_score_configs",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("project_id", "config_id", "version", name="pk_score_config_versions"),
+    )
+    op.create_table(
+        "sessions",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("token_hash", sa.LargeBinary(), nullable=False),
+        sa.Column("account_id", sa.Uuid(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["account_id"], ["accounts.id"], name="fk_sessions_account_id_accounts", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_sessions"),
+        sa.UniqueConstraint("token_hash", name="uq_sessions_token_hash"),
+    )
+    op.create_index("ix_sessions_account_id", "sessions", ["account_id"])
+    op.create_table(
+        "api_keys",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("scopes", sa.ARRAY(sa.Text()), nullable=False),
+        sa.Column("public_key", sa.Text(), nullable=False),
+        sa.Column("secret_hash", sa.LargeBinary(), nullable=False),
+        sa.Column("created_by", sa.Uuid()),
+        sa.Column("revoked_at", sa.DateTime(timezone=True)),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["org_id"], ["organisations.id"], name="fk_api_keys_org_id_organisations", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_api_keys_project_id_projects", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_api_keys"),
+        sa.UniqueConstraint("secret_hash", name="uq_api_keys_secret_hash"),
+    )
+    op.create_index("ix_api_keys_project_id", "api_keys", ["project_id"])
+    op.create_table(
+        "invitations",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("token_hash", sa.LargeBinary(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("project_id", sa.Uuid()),
+        sa.Column("email", sa.Text(collation="C"), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("queue_ids", sa.ARRAY(sa.Uuid()), nullable=False),
+        sa.Column("invited_by", sa.Uuid()),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["invited_by"], ["accounts.id"], name="fk_invitations_invited_by_accounts", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["org_id"], ["organisations.id"], name="fk_invitations_org_id_organisations", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_invitations_project_id_projects", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_invitations"),
+        sa.UniqueConstraint("token_hash", name="uq_invitations_token_hash"),
+    )
+    op.create_index("ix_invitations_org_id", "invitations", ["org_id"])
+    op.create_table(
+        "memberships",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("account_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("project_id", sa.Uuid()),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["account_id"], ["accounts.id"], name="fk_memberships_account_id_accounts", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["org_id"], ["organisations.id"], name="fk_memberships_org_id_organisations", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_memberships_project_id_projects", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_memberships"),
+        sa.UniqueConstraint(
+            "account_id", "org_id", "project_id", name="uq_memberships_account_id", postgresql_nulls_not_distinct=True
+        ),
+    )
+    op.create_index("ix_memberships_org_id", "memberships", ["org_id"])
+    op.create_table(
+        "queue_claims",
+        sa.Column("queue_id", sa.Uuid(), nullable=False),
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("item_id", sa.Uuid(), nullable=False),
+        sa.Column("reviewer", sa.Text(collation="C"), nullable=False),
+        sa.Column("claimed_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("claimed_until", sa.DateTime(timezone=True)),
+        sa.Column("put_off_at", sa.DateTime(timezone=True)),
+        sa.ForeignKeyConstraint(
+            ["project_id", "queue_id", "item_id"],
+            ["queue_items.project_id", "queue_items.queue_id", "queue_items.id"],
+            name="fk_queue_claims_project_id_queue_items",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("queue_id", "project_id", "item_id", "reviewer", name="pk_queue_claims"),
+    )
+    op.create_index(
+        "claims_put_off",
+        "queue_claims",
+        ["project_id", "queue_id", "reviewer", "put_off_at"],
+        postgresql_where=sa.text("put_off_at IS NOT NULL"),
+    )
+    op.create_index(
+        "one_claim_per_reviewer",
+        "queue_claims",
+        ["project_id", "queue_id", "reviewer"],
+        unique=True,
+        postgresql_where=sa.text("claimed_until IS NOT NULL"),
+    )
+    op.create_table(
+        "reviews",
+        sa.Column("queue_id", sa.Uuid(), nullable=False),
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("item_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("reviewer", sa.Text(collation="C"), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("answers", sa.JSON(), nullable=False),
+        sa.Column("published", sa.Boolean(), nullable=False),
+        sa.Column("saw_other_scores", sa.Boolean(), nullable=False),
+        sa.Column("note", sa.Text()),
+        sa.Column("correction", sa.Text()),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("superseded_at", sa.DateTime(timezone=True)),
+        sa.ForeignKeyConstraint(
+            ["project_id", "queue_id", "item_id"],
+            ["queue_items.project_id", "queue_items.queue_id", "queue_items.id"],
+            name="fk_reviews_project_id_queue_items",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("queue_id", "project_id", "item_id", "id", name="pk_reviews"),
+    )
+    op.create_index(
+        "one_current_review",
+        "reviews",
+        ["project_id", "item_id", "reviewer"],
+        unique=True,
+        postgresql_where=sa.text("superseded_at IS NULL"),
+    )
+
+
+def _protect_tables() -> None:
+    confine_to_project(
+        "traces", "observations", "trace_terms", "score_configs", "scores",
+        "queues", "queue_counts", "queue_fills", "queue_items", "queue_claims", "reviews",
+    )  # fmt: skip
+    confine("score_config_versions", f"project_id = {PROJECT}", "SELECT, INSERT")
+    confine("audit_entries", f"log_id IN ({PROJECT}, {ORG})", "SELECT, INSERT")
+    confine_directory("organisations", f"id = {ORG}")
+    for table in ("projects", "memberships", "invitations"):
+        confine_directory(table, f"org_id = {ORG}")
+    confine_directory("api_keys", f"project_id = {PROJECT}")
+    confine_directory("accounts", f"{ORG} = ANY(known_to)")
+    confine_directory("sessions", "false")
+    grant("installation", "SELECT, UPDATE")
+    op.execute("DO $$ BEGIN EXECUTE format('GRANT USAGE ON SCHEMA %I TO tracedesk_app', current_schema); END $$")
+
+    # The view reads as its owner, whom row-level security does not bind, so it applies the tenant itself.
+    op.execute(f"CREATE VIEW searchable_traces AS SELECT * FROM trace_terms WHERE project_id = {PROJECT}")
+    grant("searchable_traces", "SELECT")
+
+    # Several times faster than the default compression, where the server was built with it.
+    op.execute("""
+        DO $$ BEGIN
+            ALTER TABLE observations ALTER content SET COMPRESSION lz4;
+            ALTER TABLE trace_terms ALTER terms SET COMPRESSION lz4;
+        EXCEPTION WHEN feature_not_supported THEN NULL;
+        END $$""")

@@ -1,0 +1,72 @@
+"""The base of every table, and the one row that describes this installation."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from advanced_alchemy.base import DefaultBase
+from sqlalchemy import DateTime, ForeignKeyConstraint, Index, Text, TypeDecorator, Uuid, func, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from tracedesk.platform.schemas import new_id
+
+# Compares bytes, so order and speed do not depend on the database's locale.
+Exact = Text(collation="C")
+Timestamp = DateTime(timezone=True)
+
+
+class HexId(TypeDecorator[str]):
+    """A `uuid` column that Python sees as 32 hex characters."""
+
+    impl = Uuid(as_uuid=False)
+    cache_ok = True
+
+    def process_result_value(self, value: Any, dialect: Any) -> str | None:  # noqa: ARG002
+        return None if value is None else str(value).replace("-", "")
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def time_of_insert() -> Mapped[datetime]:
+    return mapped_column(Timestamp, default=now, server_default=func.now())
+
+
+class Model(DefaultBase):
+    __abstract__ = True
+
+
+class DirectoryModel(Model):
+    """Tenants, people and credentials: small tables, read before a request's tenant is known."""
+
+    __abstract__ = True
+
+    id: Mapped[str] = mapped_column(HexId, primary_key=True, default=new_id, sort_order=-1)
+    created_at: Mapped[datetime] = time_of_insert()
+
+
+class ProjectModel(Model):
+    """Project data. `project_id` leads every key, so that the table can be sharded by it."""
+
+    __abstract__ = True
+
+    project_id: Mapped[str] = mapped_column(HexId, primary_key=True, sort_order=-1)
+
+
+def belongs_to(table: str, *columns: str) -> ForeignKeyConstraint:
+    """A key to a row of project data, whose deletion takes this row too. The last column is that row's `id`."""
+    parent = [f"{table}.{column}" for column in ("project_id", *columns[:-1], "id")]
+    return ForeignKeyConstraint(["project_id", *columns], parent, ondelete="CASCADE")
+
+
+def project_index(name: str, *columns: str, where: str | None = None, unique: bool = False) -> Index:
+    return Index(name, "project_id", *columns, unique=unique, postgresql_where=text(where) if where else None)
+
+
+class Installation(Model):
+    __tablename__ = "installation"
+
+    id: Mapped[bool] = mapped_column(primary_key=True, default=True)
+    key_fingerprint: Mapped[str] = mapped_column(Text)
+    setup_nonce: Mapped[str] = mapped_column(HexId)
+    first_org_id: Mapped[str | None] = mapped_column(HexId)

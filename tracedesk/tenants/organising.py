@@ -1,0 +1,68 @@
+"""Creating and changing organisations and projects."""
+
+from tracedesk.audit.actions import Action
+from tracedesk.audit.recording import record
+from tracedesk.platform.access import Actor
+from tracedesk.platform.database import Db
+from tracedesk.platform.errors import NotFound
+from tracedesk.platform.schemas import new_id
+from tracedesk.tenants.models import Organisation, Organisations, Project, Projects
+from tracedesk.tenants.plans import Plan, require_room
+
+
+async def create_organisation(db: Db, actor: Actor, name: str, plan: Plan) -> Organisation:
+    """The transaction carries on inside it."""
+    org = Organisation(id=new_id(), name=name, plan=plan)
+    await db.enter(org.id)
+    await (await db.repository(Organisations)).add(org)
+    await record(db, actor, Action.ORG_CREATED, org.id, name, plan=plan)
+    return org
+
+
+async def locked_organisation(db: Db) -> Organisation:
+    """The transaction's own. Whatever a limit or a rule counts across it changes only under this lock."""
+    await db.take_turns(f"organisation {db.org_id}")
+    org = await (await db.repository(Organisations)).get_one_or_none(id=db.org_id)
+    if org is None:
+        raise NotFound(f"there is no organisation {db.org_id}")
+    return org
+
+
+async def rename_organisation(db: Db, actor: Actor, name: str) -> Organisation:
+    org = await locked_organisation(db)
+    if org.name != name:
+        await record(db, actor, Action.ORG_UPDATED, org.id, name, before={"name": org.name}, after={"name": name})
+        org.name = name
+    return org
+
+
+async def change_plan(db: Db, actor: Actor, org_id: str, plan: Plan) -> Organisation:
+    await db.enter(org_id)
+    org = await locked_organisation(db)
+    if org.plan != plan:
+        await record(db, actor, Action.PLAN_CHANGED, org.id, org.name, before={"plan": org.plan}, after={"plan": plan})
+        org.plan = plan
+    return org
+
+
+async def create_project(db: Db, actor: Actor, name: str, *, is_sample: bool = False) -> Project:
+    org = await locked_organisation(db)
+    projects = await db.repository(Projects)
+    if not is_sample:
+        require_room(org.plan, "projects", await projects.count(org_id=org.id, is_sample=False))
+    project = await projects.add(Project(org_id=org.id, name=name, is_sample=is_sample))
+    await record(db, actor, Action.PROJECT_CREATED, project.id, name, org_wide=True)
+    return project
+
+
+async def current_project(db: Db) -> Project:
+    return await (await db.repository(Projects)).get(db.project_id)
+
+
+async def rename_project(db: Db, actor: Actor, name: str | None) -> Project:
+    project = await (await db.repository(Projects)).get(db.project_id, with_for_update={"key_share": True})
+    if name is not None and name != project.name:
+        before = {"name": project.name}
+        await record(db, actor, Action.PROJECT_UPDATED, project.id, name, before=before, after={"name": name})
+        project.name = name
+    return project
