@@ -1,0 +1,1 @@
+"""Score configs and scores."""

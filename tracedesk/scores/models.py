@@ -1,0 +1,72 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, CheckConstraint, Double, Text, UniqueConstraint, false
+from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.orm import Mapped, mapped_column
+
+from tracedesk.platform.models import Exact, HexId, ProjectModel, Timestamp, belongs_to, project_index, time_of_insert
+
+
+class ScoreConfig(ProjectModel):
+    """Deleting one only marks it, so that its versions outlive it and their numbers are never reused."""
+
+    __tablename__ = "score_configs"
+    __table_args__ = (UniqueConstraint("project_id", "name"),)
+
+    id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    name: Mapped[str] = mapped_column(Exact)
+    latest_version: Mapped[int]
+    deleted: Mapped[bool] = mapped_column(server_default=false())
+    created_at: Mapped[datetime] = time_of_insert()
+
+
+class ScoreConfigVersion(ProjectModel):
+    __tablename__ = "score_config_versions"
+    __table_args__ = (belongs_to("score_configs", "config_id"),)
+
+    config_id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    version: Mapped[int] = mapped_column(primary_key=True)
+    definition: Mapped[dict[str, Any]] = mapped_column(JSONB)
+    created_at: Mapped[datetime] = time_of_insert()
+
+
+class Score(ProjectModel):
+    """No key to its target, which need not have arrived."""
+
+    __tablename__ = "scores"
+    __table_args__ = (
+        CheckConstraint("num_nonnulls(trace_id, session_id) = 1", name="one_target"),
+        CheckConstraint("num_nonnulls(value, string_value) = 1", name="one_value"),
+        project_index("scores_by_time", "timestamp", "id"),
+        project_index("scores_by_name", "name", "timestamp", "id"),
+        project_index("scores_by_trace", "trace_id", "name"),
+        project_index("scores_by_observation", "observation_id", where="observation_id IS NOT NULL"),
+        project_index("scores_by_session", "session_id", where="session_id IS NOT NULL"),
+        project_index("scores_by_author", "author_account", "timestamp", "id", where="author_account IS NOT NULL"),
+        project_index("scores_by_queue", "queue", "timestamp", "id", where="queue IS NOT NULL"),
+    )
+
+    id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    trace_id: Mapped[str | None] = mapped_column(HexId)
+    observation_id: Mapped[str | None] = mapped_column(Exact)
+    session_id: Mapped[str | None] = mapped_column(Exact)
+    name: Mapped[str] = mapped_column(Exact)
+    data_type: Mapped[str] = mapped_column(Text)
+    value: Mapped[float | None] = mapped_column(Double)
+    string_value: Mapped[str | None] = mapped_column(Text)
+    verdict: Mapped[str | None] = mapped_column(Text)
+    comment: Mapped[str | None] = mapped_column(Text)
+    metadata_: Mapped[Any | None] = mapped_column("metadata", JSON)
+    timestamp: Mapped[datetime] = mapped_column(Timestamp)
+    config_version: Mapped[int | None]
+    judge_version: Mapped[str | None] = mapped_column(Text)
+    human_annotated: Mapped[bool]
+    source: Mapped[str] = mapped_column(Text)
+    # An account is named when the score is read; a program is known by its key's name or its annotator's.
+    author_account: Mapped[str | None] = mapped_column(HexId)
+    author_name: Mapped[str | None] = mapped_column(Text)
+    queue: Mapped[str | None] = mapped_column(Exact)
+    # Set while a current review stands behind the score; only that review can then change it.
+    review_id: Mapped[str | None] = mapped_column(HexId)
+    superseded: Mapped[bool] = mapped_column(server_default=false())

@@ -1,0 +1,69 @@
+"""Reading scores, with their authors named for the reader."""
+
+import msgspec
+
+from tracedesk.auth.naming import name_accounts
+from tracedesk.platform.access import Actor
+from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.errors import NotFound
+from tracedesk.platform.paging import Listing, Where
+from tracedesk.platform.schemas import Id, Time
+from tracedesk.scores.schemas import Author, Score, ScorePage, ScoreQuery, ScoreRow
+
+COLUMNS = ", ".join(ScoreRow.__struct_fields__)
+
+_SCORES = Listing("scores", ScoreRow, COLUMNS, "scores", {"timestamp": Time, "id": Id}, newest_first=True)
+
+
+async def find_score(db: Db, score_id: str, *, lock: bool = False) -> ScoreRow:
+    sql = f"SELECT {COLUMNS} FROM scores WHERE project_id = %(project)s AND id = %(id)s"
+    row = await db.first(ScoreRow, f"{sql} FOR UPDATE" if lock else sql, id=score_id)
+    if row is None:
+        raise NotFound(f"there is no score {score_id}")
+    return row
+
+
+async def get_score(db: Db, reader: Actor, score_id: str) -> Score:
+    return (await present(db, reader, [await find_score(db, score_id)]))[0]
+
+
+async def list_scores(db: Db, reader: Actor, query: ScoreQuery) -> ScorePage:
+    where = Where("project_id = %(project)s")
+    for column in ("trace_id", "session_id", "name", "queue", "human_annotated"):
+        where.add(column + " = {}", getattr(query, column))
+    where.add("observation_id = lower({})", query.observation_id)
+    where.add("author_account = {}", query.author and reader.resolve_account(query.author, "author"))
+    where.add("timestamp >= {}", query.from_)
+    where.add("timestamp < {}", query.to)
+    rows, paging = await _SCORES.page(db, where, query, prefix=REPLAN)
+    return ScorePage(scores=await present(db, reader, rows), **paging)
+
+
+async def latest_by_name(
+    db: Db, names: list[str], *, trace_id: str | None, observation_id: str | None, session_id: str | None
+) -> dict[str, ScoreRow]:
+    """The newest score of each name on exactly this target: a trace's scores are not its steps'."""
+    where = Where("project_id = %(project)s")
+    where.add("name = ANY({})", names)
+    where.add("trace_id = {}", trace_id)
+    where.add("session_id = {}", session_id)
+    where.add("coalesce(observation_id, '') = {}", observation_id or "")
+    # Sorted here: an ORDER BY would tempt the planner to walk every score of that name.
+    rows = await db.all(ScoreRow, f"SELECT {COLUMNS} FROM scores WHERE {where}", **where.params)
+    return {row.name: row for row in sorted(rows, key=lambda row: (row.timestamp, row.id))}
+
+
+async def present(db: Db, reader: Actor, rows: list[ScoreRow]) -> list[Score]:
+    people = await name_accounts(db, reader, (row.author_account for row in rows))
+    scores = []
+    for row in rows:
+        fields = msgspec.structs.asdict(row)
+        account, name, _ = fields.pop("author_account"), fields.pop("author_name"), fields.pop("review_id")
+        if person := people.get(account):
+            author = Author(type="account", id=account, name=person.name, standing=person.standing)
+        else:
+            author = Author(type="key", name=name)
+        if row.data_type == "boolean":
+            fields["value"] = int(fields["value"])
+        scores.append(Score(author=author, **fields))
+    return scores

@@ -1,0 +1,129 @@
+"""Checking, storing, replacing and deleting scores."""
+
+from collections import Counter
+from datetime import timedelta
+
+import msgspec
+from msgspec.structs import replace
+
+from tracedesk.audit.actions import Action
+from tracedesk.audit.recording import record
+from tracedesk.platform.access import Actor, Permission
+from tracedesk.platform.database import Batch, Db
+from tracedesk.platform.errors import Conflict, Invalid
+from tracedesk.platform.models import now
+from tracedesk.platform.schemas import new_id
+from tracedesk.scores import configs, rules
+from tracedesk.scores.reading import COLUMNS, find_score
+from tracedesk.scores.schemas import Config, NewScore, ScoreRow
+
+_BATCH = Batch(
+    id="uuid", trace_id="uuid", observation_id="text", session_id="text", name="text", data_type="text",
+    value="float8", string_value="text", verdict="text", comment="text", metadata="json",
+    timestamp="timestamptz", config_version="int", judge_version="text", human_annotated="bool", source="text",
+    author_account="uuid", author_name="text", queue="text", review_id="uuid", superseded="bool",
+)  # fmt: skip
+_INSERT = f"INSERT INTO scores (project_id, {_BATCH.columns}) SELECT %(project)s, * FROM {_BATCH.rows} ORDER BY id"
+
+
+async def checked_rows(db: Db, actor: Actor, scores: list[NewScore]) -> list[ScoreRow]:
+    """Each score checked against its name's config, and signed by `actor`. Nothing is written."""
+    known: dict[tuple[str, int | None], Config | None] = {}
+    for name, config in (await configs.current_configs(db, (score.name for score in scores))).items():
+        known[name, None] = known[name, config.version] = config
+    rows = []
+    started = now()
+    for position, score in enumerate(scores):
+        key = score.name, score.config_version
+        if score.config_version and key not in known:
+            known[key] = await configs.config_at(db, score.name, score.config_version)
+        try:
+            row = _row(actor, score, known.get(key))
+        except Invalid as refusal:
+            where = f"score {position + 1} of {len(scores)}: " if len(scores) > 1 else ""
+            raise Invalid(where + refusal.message, name=score.name) from None
+        # Of two scores in one call, the later is the newer.
+        row.timestamp = score.timestamp or started + timedelta(microseconds=position)
+        rows.append(row)
+    return rows
+
+
+def _row(actor: Actor, score: NewScore, config: Config | None) -> ScoreRow:
+    if score.config_version and config is None:
+        raise Invalid(f"there is no score config {score.name} at version {score.config_version}")
+    return ScoreRow(
+        id=score.id or new_id(),
+        trace_id=score.trace_id,
+        observation_id=score.observation_id,
+        session_id=score.session_id,
+        name=score.name,
+        data_type=rules.checked_type(score, config),
+        value=None if score.value is None else float(score.value),
+        string_value=score.string_value,
+        verdict=score.verdict or rules.verdict_of(score, config),
+        comment=score.comment or None,
+        metadata=None if score.metadata is None else msgspec.Raw(msgspec.json.encode(score.metadata)),
+        timestamp=now(),
+        config_version=config.version if config else None,
+        judge_version=score.judge_version,
+        human_annotated=score.human_annotated or actor.type == "account",
+        source="web" if actor.type == "account" else "api",
+        author_account=actor.account_id,
+        author_name=None if actor.account_id else actor.label,
+    )
+
+
+async def insert_rows(db: Db, rows: list[ScoreRow]) -> list[str]:
+    """Returns the ids of those that were not there yet."""
+    return await db.column(f"{_INSERT} ON CONFLICT (project_id, id) DO NOTHING RETURNING id", **_BATCH.of(rows))
+
+
+async def post_scores(db: Db, actor: Actor, scores: list[NewScore]) -> list[str]:
+    """All or nothing. An id that is already stored replaces that score."""
+    if not scores:
+        return []
+    for id, uses in Counter(score.id for score in scores if score.id).most_common(1):
+        if uses > 1:
+            raise Invalid(f"the id {id} is given to more than one score")
+    rows = await checked_rows(db, actor, scores)
+    inserted = set(await insert_rows(db, rows))
+    if again := {row.id: (row, score) for row, score in zip(rows, scores, strict=True) if row.id not in inserted}:
+        await _replace(db, actor, again)
+    return [row.id for row in rows]
+
+
+async def _replace(db: Db, actor: Actor, again: dict[str, tuple[ScoreRow, NewScore]]) -> None:
+    sql = f"SELECT {COLUMNS} FROM scores WHERE project_id = %(project)s AND id = ANY(%(ids)s::uuid[]) ORDER BY id"
+    stored = {row.id: row for row in await db.all(ScoreRow, f"{sql} FOR UPDATE", ids=list(again))}
+    changed = []
+    for id, (new, posted) in again.items():
+        if old := stored.get(id):
+            if old.source == "annotation":
+                raise Conflict(f"the score {id} is a review's; reopen its item and review it again")
+            if _identity(old) != _identity(new):
+                raise Conflict(f"the id {id} belongs to a score with another target, name or author")
+            if old == replace(new, timestamp=posted.timestamp or old.timestamp, author_name=old.author_name):
+                continue
+        changed.append(new)
+    if changed:
+        await db.execute(
+            f"{_INSERT} ON CONFLICT (project_id, id) DO UPDATE SET {_BATCH.overwrite}", **_BATCH.of(changed)
+        )
+        ids = [row.id for row in changed]
+        await record(db, actor, Action.SCORE_REPLACED, ids[0], changed[0].name, ids=ids)
+
+
+def _identity(score: ScoreRow) -> tuple[str | None, ...]:
+    """A project's keys count as one author, so that rotating a key breaks no script."""
+    return score.trace_id, score.observation_id, score.session_id, score.name, score.author_account
+
+
+async def delete_score(db: Db, actor: Actor, score_id: str) -> None:
+    score = await find_score(db, score_id, lock=True)
+    is_own = score.author_account == actor.account_id and score.source != "annotation"
+    if not (is_own and actor.may(Permission.WRITE_SCORES)):
+        actor.require(Permission.MANAGE_EVALUATIONS)
+    if score.review_id:
+        raise Conflict(f"the score {score_id} is a review's; reopen or remove its item first")
+    await db.execute("DELETE FROM scores WHERE project_id = %(project)s AND id = %(id)s", id=score_id)
+    await record(db, actor, Action.SCORE_DELETED, score_id, score.name, trace_id=score.trace_id)

@@ -1,0 +1,1 @@
+"""Taking traces in and reading them back."""

@@ -1,0 +1,96 @@
+"""The one grammar of trace filters: for listing, for filling queues and for deleting."""
+
+import re
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from tracedesk.platform.errors import Invalid
+from tracedesk.platform.paging import Where
+from tracedesk.platform.schemas import Input, Time, text_up_to
+from tracedesk.scores.schemas import Verdict
+from tracedesk.traces import terms
+
+MAX_REPEATS = 20
+
+Amount = Annotated[float, Meta(ge=0, le=1e15, description="a number, 0 or more")]
+
+_EQUAL = ("environment", "name", "user_id", "session_id", "release", "run_id")
+_COMPARISON = re.compile(r"\s*(?P<name>[^<>=!]*[^<>=!\s])\s*(?P<operator><=|>=|!=|<|>|=)\s*(?P<value>.*\S)\s*", re.S)
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_SCORED = "EXISTS (SELECT FROM scores s WHERE s.project_id = %(project)s AND s.trace_id = t.id AND {})"
+
+
+class TraceFilter(Input, kw_only=True, omit_defaults=True):
+    from_: Time | None = field(default=None, name="from")
+    to: Time | None = None
+    environment: str | None = None
+    name: str | None = None
+    user_id: str | None = None
+    session_id: str | None = None
+    release: str | None = None
+    run_id: str | None = None
+    tag: list[str] = []
+    status: Literal["error", "ok"] | None = None
+    min_cost: Amount | None = None
+    min_latency_ms: Amount | None = None
+    type: str | None = None
+    model: str | None = None
+    operation: str | None = None
+    verdict: Verdict | None = None
+    score: list[str] = []
+    unscored: list[str] = []
+    metadata: dict[str, str] = {}
+    q: Annotated[str, text_up_to(1000)] | None = None
+
+
+def matching_traces(wanted: TraceFilter) -> Where:
+    """Conditions on `traces t`."""
+    if max(len(wanted.score), len(wanted.unscored)) > MAX_REPEATS:
+        raise Invalid(f"`score` and `unscored` may each be given at most {MAX_REPEATS} times")
+    where = Where("t.project_id = %(project)s")
+    where.add("t.timestamp >= {}", wanted.from_)
+    where.add("t.timestamp < {}", wanted.to)
+    for column in _EQUAL:
+        where.add(f"t.{column} = {{}}", getattr(wanted, column))
+    if wanted.status:
+        where.add("t.error_count > 0" if wanted.status == "error" else "t.error_count = 0")
+    where.add("t.total_cost >= {}", wanted.min_cost)
+    where.add("t.latency_ms >= {}", wanted.min_latency_ms)
+    where.add(
+        "t.id IN (SELECT trace_id FROM searchable_traces WHERE project_id = %(project)s AND terms @> {}::text[])",
+        _terms(wanted) or None,
+    )
+    where.add(_SCORED.format("s.verdict = {}"), wanted.verdict)
+    for comparison in wanted.score:
+        _compare(where, comparison)
+    for name in wanted.unscored:
+        where.add("NOT " + _SCORED.format("s.name = {}"), name)
+    return where
+
+
+def _terms(wanted: TraceFilter) -> list[str]:
+    facets = [("tag", tag) for tag in wanted.tag]
+    facets += [(f"metadata.{key}", value) for key, value in wanted.metadata.items()]
+    facets += [(kind, value) for kind in ("type", "model", "operation") if (value := getattr(wanted, kind))]
+    words = terms.words(wanted.q or "", for_query=True)
+    if wanted.q and not words:
+        raise Invalid("`q` must hold at least one letter or digit")
+    return [*words, *(terms.facet(*pair) for pair in facets)]
+
+
+def _compare(where: Where, comparison: str) -> None:
+    parts = _COMPARISON.fullmatch(comparison[:1000])
+    if parts is None:
+        raise Invalid("`score` must be a name, a comparison and a value, such as accuracy<0.5 or tone=curt")
+    name, operator, text = parts.groups()
+    number = float(text) if _NUMBER.fullmatch(text) else {"true": 1.0, "false": 0.0}.get(text)
+    as_number, as_text = f"s.value {operator} {{}}", f"s.string_value {operator} {{}}"
+    if operator not in ("=", "!="):
+        if number is None:
+            raise Invalid(f"`score` compares with `{operator}`, so `{text}` must be a number")
+        where.add(_SCORED.format(f"s.name = {{}} AND {as_number}"), name, number)
+    elif number is None:
+        where.add(_SCORED.format(f"s.name = {{}} AND {as_text}"), name, text)
+    else:  # a category may be spelled like a number
+        where.add(_SCORED.format(f"s.name = {{}} AND ({as_number} OR {as_text})"), name, number, text)

@@ -1,0 +1,122 @@
+"""Storing a request's spans, in a fixed number of statements however many there are."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from tracedesk.platform.database import Batch, Db
+from tracedesk.platform.errors import TooLarge
+from tracedesk.traces import mapping
+from tracedesk.traces.steps import Content, Span, Step, TraceContext
+from tracedesk.traces.summarising import Summary, describe, summarise
+
+MAX_SPANS_PER_REQUEST = 100_000
+
+_TRACES = Batch(
+    id="uuid", name="text", timestamp="timestamptz", latency_ms="float8", user_id="text", session_id="text",
+    environment="text", release="text", run_id="text", item_id="text", tags="jsonb", metadata="json",
+    input_tokens="int8", output_tokens="int8", total_cost="float8", observation_count="int", error_count="int",
+    preview="text", input_from="text", output_from="text",
+)  # fmt: skip
+_STEPS = Batch(
+    trace_id="uuid", id="text", parent_id="text", type="text", name="text", start_time="timestamptz",
+    end_time="timestamptz", level="text", status_message="text", model="text", input_tokens="int8",
+    output_tokens="int8", cached_input_tokens="int8", cost="float8", has_input="bool", has_output="bool",
+    context="json", content="json",
+)  # fmt: skip
+_TERMS = Batch(id="uuid", terms="text")
+
+# In the order of their ids, so that two requests that share traces cannot deadlock.
+_UPSERT_TRACES = f"""
+INSERT INTO traces (project_id, {_TRACES.columns}) SELECT %(project)s, * FROM {_TRACES.rows} ORDER BY id
+ON CONFLICT (project_id, id) DO UPDATE SET {_TRACES.overwrite}
+"""
+# `WHERE false` locks a trace that is already there, without changing or returning it.
+_INSERT_OR_LOCK_TRACES = f"{_UPSERT_TRACES} WHERE false RETURNING id"
+_UPSERT_STEPS = f"""
+INSERT INTO observations (project_id, {_STEPS.columns}) SELECT %(project)s, * FROM {_STEPS.rows}
+ON CONFLICT (project_id, trace_id, id) DO UPDATE SET {_STEPS.overwrite}
+"""
+_UPSERT_TERMS = f"""
+INSERT INTO trace_terms AS t (project_id, trace_id, terms)
+SELECT %(project)s, id, string_to_array(terms, ' ') FROM {_TERMS.rows}
+ON CONFLICT (project_id, trace_id) DO UPDATE SET terms = excluded.terms
+WHERE t.terms <> excluded.terms
+"""
+_STORED_STEPS = f"""
+SELECT {_STEPS.columns.removesuffix(", content")}, NULL AS content FROM observations
+WHERE project_id = %(project)s AND trace_id = ANY(%(ids)s::uuid[])
+"""
+_STORED_CONTENT = """
+SELECT o.trace_id, o.id, o.content FROM unnest(%(traces)s::uuid[], %(ids)s::text[]) AS wanted(trace_id, id)
+JOIN observations o ON o.project_id = %(project)s AND o.trace_id = wanted.trace_id AND o.id = wanted.id
+"""
+
+Steps = dict[str, Step]
+
+
+@dataclass
+class Delivery:
+    """A request's spans, ready to store. Preparing one is all computation, so it can run off the event loop."""
+
+    traces: dict[str, Steps] = field(default_factory=dict)
+    summaries: dict[str, Summary] = field(default_factory=dict)
+    step_columns: dict[str, Any] = field(default_factory=dict)
+    rejected: int = 0
+    reason: str = ""
+
+
+class _StoredContent(msgspec.Struct):
+    trace_id: str
+    id: str
+    content: msgspec.Raw
+
+
+def prepare(spans: Iterable[Span]) -> Delivery:
+    delivery = Delivery()
+    for count, span in enumerate(spans, 1):
+        if count > MAX_SPANS_PER_REQUEST:
+            raise TooLarge(f"a request takes at most {MAX_SPANS_PER_REQUEST:,} spans")
+        if fault := mapping.fault_in(span):
+            delivery.rejected += 1
+            delivery.reason = delivery.reason or f"span {count} of the request was rejected: {fault}"
+        else:
+            delivery.traces.setdefault(span.trace_id, {})[span.id] = mapping.to_step(span)
+    for trace_id, steps in delivery.traces.items():
+        delivery.summaries[trace_id] = summary = summarise(steps.values())
+        describe(summary, steps)
+    delivery.step_columns = _STEPS.of([step for steps in delivery.traces.values() for step in steps.values()])
+    return delivery
+
+
+async def store(db: Db, delivery: Delivery) -> None:
+    """A span that is sent again replaces itself, so an exporter's retry changes nothing."""
+    if not delivery.traces:
+        return
+    summaries = dict(delivery.summaries)
+    new = set(await db.column(_INSERT_OR_LOCK_TRACES, **_TRACES.of(list(summaries.values()))))
+    await db.execute(_UPSERT_STEPS, **delivery.step_columns)
+    if continued := {id: steps for id, steps in delivery.traces.items() if id not in new}:
+        corrected = await _summarise_whole(db, continued)
+        await db.execute(_UPSERT_TRACES, **_TRACES.of(corrected))
+        summaries.update((summary.id, summary) for summary in corrected)
+    await db.execute(_UPSERT_TERMS, **_TERMS.of(list(summaries.values())))
+
+
+async def _summarise_whole(db: Db, arrived: dict[str, Steps]) -> list[Summary]:
+    """For traces that began in an earlier request."""
+    whole = {trace_id: dict(steps) for trace_id, steps in arrived.items()}
+    for step in await db.all(Step, _STORED_STEPS, ids=list(arrived)):
+        step.context = msgspec.json.decode(step.context, type=TraceContext)  # type: ignore[call-overload]
+        whole[step.trace_id].setdefault(step.id, step)
+    summaries = [summarise(steps.values()) for steps in whole.values()]
+    unread = {(s.id, id) for s in summaries for id in (s.input_from, s.output_from) if id and id not in arrived[s.id]}
+    if unread:
+        traces, ids = map(list, zip(*unread, strict=True))
+        for row in await db.all(_StoredContent, _STORED_CONTENT, traces=traces, ids=ids):
+            whole[row.trace_id][row.id].content = msgspec.json.decode(row.content, type=Content)
+    for summary in summaries:
+        describe(summary, whole[summary.id])
+    return summaries

@@ -1,0 +1,81 @@
+"""Observations and terms have no foreign key to their trace: checking one per span would slow ingest.
+They are only ever written and deleted under their trace's row lock."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ARRAY, JSON, BigInteger, Double, Index, Text
+from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.orm import Mapped, mapped_column
+
+from tracedesk.platform.models import Exact, HexId, ProjectModel, Timestamp, project_index, time_of_insert
+
+_INDEXED = ("name", "user_id", "session_id", "environment", "release", "run_id")
+
+
+class Trace(ProjectModel):
+    """Derived from its observations, whenever one arrives."""
+
+    __tablename__ = "traces"
+    __table_args__ = (
+        project_index("traces_by_time", "timestamp", "id"),
+        project_index("traces_failed", "timestamp", "id", where="error_count > 0"),
+        *(project_index(f"traces_by_{c}", c, "timestamp", "id", where=f"{c} IS NOT NULL") for c in _INDEXED),
+    )
+
+    id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    name: Mapped[str] = mapped_column(Exact)
+    timestamp: Mapped[datetime] = mapped_column(Timestamp)
+    latency_ms: Mapped[float] = mapped_column(Double)
+    user_id: Mapped[str | None] = mapped_column(Exact)
+    session_id: Mapped[str | None] = mapped_column(Exact)
+    environment: Mapped[str | None] = mapped_column(Exact)
+    release: Mapped[str | None] = mapped_column(Exact)
+    run_id: Mapped[str | None] = mapped_column(Exact)
+    item_id: Mapped[str | None] = mapped_column(Exact)
+    tags: Mapped[list[str] | None] = mapped_column(JSONB)
+    metadata_: Mapped[Any | None] = mapped_column("metadata", JSON)
+    input_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    output_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    total_cost: Mapped[float | None] = mapped_column(Double)
+    observation_count: Mapped[int]
+    error_count: Mapped[int]
+    preview: Mapped[str | None] = mapped_column(Text)
+    # The observations whose input and output are the trace's.
+    input_from: Mapped[str | None] = mapped_column(Text)
+    output_from: Mapped[str | None] = mapped_column(Text)
+    arrived_at: Mapped[datetime] = time_of_insert()
+
+
+class Observation(ProjectModel):
+    __tablename__ = "observations"
+
+    trace_id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    id: Mapped[str] = mapped_column(Exact, primary_key=True)
+    parent_id: Mapped[str | None] = mapped_column(Exact)
+    type: Mapped[str] = mapped_column(Text)
+    name: Mapped[str] = mapped_column(Text)
+    start_time: Mapped[datetime] = mapped_column(Timestamp)
+    end_time: Mapped[datetime] = mapped_column(Timestamp)
+    level: Mapped[str] = mapped_column(Text)
+    status_message: Mapped[str | None] = mapped_column(Text)
+    model: Mapped[str | None] = mapped_column(Text)
+    input_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    output_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    cached_input_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    cost: Mapped[float | None] = mapped_column(Double)
+    has_input: Mapped[bool]
+    has_output: Mapped[bool]
+    # `json`, not `jsonb`: it is cheaper to write, and keeps the order of keys and every digit.
+    context: Mapped[Any] = mapped_column(JSON)
+    content: Mapped[Any] = mapped_column(JSON)
+
+
+class TraceTerms(ProjectModel):
+    """Searched through the view `searchable_traces`: under row-level security the planner may not use GIN."""
+
+    __tablename__ = "trace_terms"
+    __table_args__ = (Index("trace_terms_inverted", "terms", postgresql_using="gin"),)
+
+    trace_id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    terms: Mapped[list[str]] = mapped_column(ARRAY(Exact))

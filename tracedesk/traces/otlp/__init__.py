@@ -1,0 +1,1 @@
+"""The OTLP/HTTP wire format, in protobuf and in JSON."""
