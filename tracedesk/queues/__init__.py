@@ -1,0 +1,1 @@
+"""Queues, their items, claims and reviews."""

@@ -1,0 +1,56 @@
+from tracedesk.platform.access import Actor, Feature, Permission
+from tracedesk.platform.confirming import ConfirmQuery, Deletion
+from tracedesk.platform.database import Db
+from tracedesk.platform.http.replies import Reply
+from tracedesk.platform.http.routing import Routes
+from tracedesk.platform.paging import PageQuery
+from tracedesk.platform.schemas import Name
+from tracedesk.queues import declaring, filling, finding, removing
+from tracedesk.queues.schemas import Added, Filled, FillQuery, Queue, QueueChange, QueueDeclaration, QueuePage, Targets
+from tracedesk.traces.filtering import TraceFilter
+
+route = Routes("Queues")
+MANAGE = Permission.MANAGE_EVALUATIONS
+
+
+@route("GET /queues", Permission.SEE_QUEUES)
+async def list_queues(db: Db, actor: Actor, query: PageQuery) -> QueuePage:
+    """Every queue with its progress, by name."""
+    return await finding.list_queues(db, actor, query)
+
+
+@route("PUT /queues/{name}", MANAGE, feature=Feature.QUEUES)
+async def put_queue(db: Db, actor: Actor, name: Name, body: QueueDeclaration) -> Reply[Queue]:
+    """Create a queue (201), or replace its description and score configs (200)."""
+    queue, created = await declaring.declare(db, actor, name, body)
+    return Reply(await finding.describe(db, queue), 201 if created else 200)
+
+
+@route("PATCH /queues/{name}", MANAGE, feature=Feature.QUEUES)
+async def update_queue(db: Db, actor: Actor, name: str, body: QueueChange) -> Queue:
+    """Change only the fields given."""
+    return await finding.describe(db, await declaring.change(db, actor, name, body))
+
+
+@route("GET /queues/{name}", Permission.SEE_QUEUES)
+async def get_queue(db: Db, actor: Actor, name: str) -> Queue:
+    """One queue: its score names and counts."""
+    return await finding.describe(db, await finding.queue_named(db, actor, name))
+
+
+@route("DELETE /queues/{name}", MANAGE, feature=Feature.QUEUES)
+async def delete_queue(db: Db, actor: Actor, name: str, query: ConfirmQuery) -> Deletion:
+    """Delete a queue with its items; scores stay. A dry run until confirmed by the queue's name."""
+    return await removing.delete_queue(db, actor, name, query.confirm)
+
+
+@route("POST /queues/{name}/items", MANAGE, feature=Feature.QUEUES, status=201)
+async def add_items(db: Db, actor: Actor, name: str, body: Targets) -> Added:
+    """Add one target or an array of them, all or nothing. One that is already there counts as `existing`."""
+    return await filling.add_targets(db, actor, name, body if isinstance(body, list) else [body])
+
+
+@route("POST /queues/{name}/items/from-traces", MANAGE, feature=Feature.QUEUES, status=201)
+async def add_items_from_traces(db: Db, actor: Actor, name: str, filters: TraceFilter, query: FillQuery) -> Filled:
+    """Add up to `limit` of the traces that a listing's filters match: the newest, or a random sample."""
+    return await filling.add_matching(db, actor, name, filters, query)

@@ -1,0 +1,131 @@
+"""A reviewer is `account:<id>` for a person, and `name:<annotator>` for a program."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ARRAY, JSON, BigInteger, CheckConstraint, Index, SmallInteger, Text, UniqueConstraint, text
+from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.orm import Mapped, mapped_column
+
+from tracedesk.platform.models import Exact, HexId, ProjectModel, Timestamp, belongs_to, project_index, time_of_insert
+
+
+class Queue(ProjectModel):
+    __tablename__ = "queues"
+    __table_args__ = (UniqueConstraint("project_id", "name"),)
+
+    id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    name: Mapped[str] = mapped_column(Exact)
+    description: Mapped[str | None] = mapped_column(Text)
+    instructions: Mapped[str | None] = mapped_column(Text)
+    score_configs: Mapped[list[str]] = mapped_column(ARRAY(Text))
+    target_type: Mapped[str] = mapped_column(Text)
+    form: Mapped[str] = mapped_column(Text)
+    mode: Mapped[str] = mapped_column(Text)
+    reservation_minutes: Mapped[int]
+    reviewers_per_item: Mapped[int]
+    assignees: Mapped[list[str]] = mapped_column(ARRAY(HexId))
+    last_seq: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    created_at: Mapped[datetime] = time_of_insert()
+    updated_at: Mapped[datetime] = time_of_insert()
+
+
+class _InQueue(ProjectModel):
+    __abstract__ = True
+
+    queue_id: Mapped[str] = mapped_column(HexId, primary_key=True, sort_order=-1)
+
+
+class Counts(_InQueue):
+    """A queue's counts are the sums over its slots. With one row, reviewers would wait for each other's commits."""
+
+    __tablename__ = "queue_counts"
+    __table_args__ = (belongs_to("queues", "queue_id"),)
+
+    slot: Mapped[int] = mapped_column(SmallInteger, primary_key=True)
+    pending: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    completed: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    skipped: Mapped[int] = mapped_column(BigInteger, server_default="0")
+
+
+class Fill(_InQueue):
+    __tablename__ = "queue_fills"
+    __table_args__ = (belongs_to("queues", "queue_id"),)
+
+    id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    filter: Mapped[dict[str, Any]] = mapped_column(JSONB)
+    sampling: Mapped[str] = mapped_column(Text)
+
+
+class Item(_InQueue):
+    __tablename__ = "queue_items"
+    __table_args__ = (
+        belongs_to("queues", "queue_id"),
+        CheckConstraint("num_nonnulls(trace_id, session_id) = 1", name="one_target"),
+        CheckConstraint("status IN ('pending', 'completed', 'skipped')", name="known_status"),
+        Index(
+            "one_item_per_trace_target",
+            *("project_id", "trace_id", "queue_id", "observation_id"),
+            unique=True,
+            postgresql_nulls_not_distinct=True,
+            postgresql_where=text("trace_id IS NOT NULL"),
+        ),
+        project_index("one_item_per_thread", "session_id", "queue_id", unique=True, where="session_id IS NOT NULL"),
+        project_index("items_in_order", "queue_id", "seq", unique=True),
+        project_index("items_by_status", "queue_id", "status", "seq"),
+        project_index("items_by_finisher", "queue_id", "completed_by", "seq", where="completed_by IS NOT NULL"),
+    )
+
+    id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    seq: Mapped[int] = mapped_column(BigInteger)
+    trace_id: Mapped[str | None] = mapped_column(HexId)
+    observation_id: Mapped[str | None] = mapped_column(Exact)
+    session_id: Mapped[str | None] = mapped_column(Exact)
+    status: Mapped[str] = mapped_column(Exact, server_default="pending")
+    added_at: Mapped[datetime] = time_of_insert()
+    fill_id: Mapped[str | None] = mapped_column(HexId)
+    # Who has a current review of it. Kept here, under the item's lock, so that `next` need not read reviews.
+    answered_by: Mapped[list[str]] = mapped_column(ARRAY(Text), server_default="{}")
+    skipped_by: Mapped[list[str]] = mapped_column(ARRAY(Text), server_default="{}")
+    completed_by: Mapped[str | None] = mapped_column(Exact)
+    completed_at: Mapped[datetime | None] = mapped_column(Timestamp)
+    skip_reason: Mapped[str | None] = mapped_column(Text)
+
+
+class Claim(_InQueue):
+    """The row stays when the claim ends, as the record that `next` handed this item to this reviewer."""
+
+    __tablename__ = "queue_claims"
+    __table_args__ = (
+        belongs_to("queue_items", "queue_id", "item_id"),
+        project_index("one_claim_per_reviewer", "queue_id", "reviewer", unique=True, where="claimed_until IS NOT NULL"),
+        project_index("claims_put_off", "queue_id", "reviewer", "put_off_at", where="put_off_at IS NOT NULL"),
+    )
+
+    item_id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    reviewer: Mapped[str] = mapped_column(Exact, primary_key=True)
+    claimed_at: Mapped[datetime] = time_of_insert()
+    claimed_until: Mapped[datetime | None] = mapped_column(Timestamp)
+    put_off_at: Mapped[datetime | None] = mapped_column(Timestamp)
+
+
+class Review(_InQueue):
+    __tablename__ = "reviews"
+    __table_args__ = (
+        belongs_to("queue_items", "queue_id", "item_id"),
+        project_index("one_current_review", "item_id", "reviewer", unique=True, where="superseded_at IS NULL"),
+    )
+
+    item_id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    reviewer: Mapped[str] = mapped_column(Exact)
+    # `answered`, `skipped`, or `late`: answered after someone else had completed the item.
+    outcome: Mapped[str] = mapped_column(Text)
+    # The scores that it will become, whole. They are copied to `scores` when it is published.
+    answers: Mapped[Any] = mapped_column(JSON)
+    published: Mapped[bool]
+    saw_other_scores: Mapped[bool]
+    note: Mapped[str | None] = mapped_column(Text)
+    correction: Mapped[str | None] = mapped_column(Text)
+    created_at: Mapped[datetime] = time_of_insert()
+    superseded_at: Mapped[datetime | None] = mapped_column(Timestamp)

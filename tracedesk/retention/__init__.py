@@ -1,0 +1,1 @@
+"""Deletions that reach across packages."""
