@@ -1,0 +1,71 @@
+"""What the commands that call a server have in common."""
+
+import functools
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from tracedesk.cli.output import printable
+from tracedesk.client import ApiError, Client, TracedeskError
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+@dataclass(frozen=True)
+class Result:
+    """The server's reply, which is what `--json` prints, and how to show it to a person."""
+
+    reply: Any
+    show: Callable[[Any], None]
+
+
+def together(*decorators: Decorator) -> Decorator:
+    return lambda function: functools.reduce(lambda inner, decorate: decorate(inner), reversed(decorators), function)
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+url_option = click.option("--url", help="The server's address.  [default: $TRACEDESK_URL, else http://127.0.0.1:4318]")
+confirm_option = click.option("--confirm", help="What the dry run asks for. Without it nothing is deleted.")
+
+
+def limit_option(default: int | None) -> Decorator:
+    return click.option(
+        "--limit", type=click.IntRange(min=1), default=default, show_default=True, help="At most this many."
+    )
+
+
+def report(call: Callable[[], Result], as_json: bool) -> None:
+    try:
+        result = call()
+    except TracedeskError as error:
+        if as_json and isinstance(error, ApiError):
+            print(json.dumps(error.body))
+        sys.exit(f"Error: {printable(str(error))}")
+    if as_json:
+        print(json.dumps(result.reply))
+    else:
+        result.show(result.reply)
+
+
+def calls_api(command: Callable[..., Result]) -> Callable[..., None]:
+    """Gives the command a client as its first argument, and prints its result or the server's refusal."""
+
+    @json_option
+    @url_option
+    @click.option("--api-key", help="A project's secret key.  [default: $TRACEDESK_API_KEY]")
+    @functools.wraps(command)
+    def run(as_json: bool, url: str | None, api_key: str | None, **options: Any) -> None:
+        report(lambda: command(Client(url, api_key), **options), as_json)
+
+    return run
+
+
+def key_values(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str] | None:
+    for pair in pairs:
+        if "=" not in pair:
+            raise click.BadParameter(f"{printable(pair)} must be KEY=VALUE")
+    return dict(pair.split("=", 1) for pair in pairs) or None

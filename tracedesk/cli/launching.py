@@ -1,0 +1,114 @@
+"""From nothing to a running server: the port, the database, its schema, then the workers."""
+
+import asyncio
+import errno
+import functools
+import os
+import signal
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+import uvicorn
+from uvicorn.supervisors import Multiprocess
+
+from tracedesk.auth.setting_up import setup_token
+from tracedesk.demo.seeding import add_sample_project
+from tracedesk.platform import data_folder
+from tracedesk.platform.database import Database
+from tracedesk.platform.errors import StartupError as StartupError
+from tracedesk.platform.migrating import prepare_database
+from tracedesk.platform.settings import Settings
+
+SHUTDOWN_SECONDS = 10
+
+say = functools.partial(print, flush=True)
+
+
+def launch(data_dir: str | None, host: str, port: int, workers: int, *, demo: bool) -> None:
+    settings = Settings.from_environment()
+    settings = replace(settings, data_dir=data_dir or settings.data_dir)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):  # each unwinds the stack below, as Ctrl-C does
+        if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    with ExitStack() as running:
+        if not settings.database_url:
+            running.enter_context(data_folder.held_alone(settings.data_folder))
+        listener = running.enter_context(_bound_socket(host, port))
+        settings = replace(
+            settings, secret_key=settings.secret_key or data_folder.kept_secret_key(settings.data_folder)
+        )
+        kept_in = "" if settings.database_url else f" Its data is in {settings.data_folder}."
+        if not settings.database_url:
+            settings = replace(
+                settings, database_url=running.enter_context(_embedded_database(settings)), migration_url=""
+            )
+        prepare_database(settings)
+        token = asyncio.run(_first_run(settings, demo=demo))
+
+        address = settings.url.rstrip("/") or _address(host, listener.getsockname()[1])
+        say(f"Tracedesk is at {address} (Ctrl-C stops it).{kept_in}")
+        if token:
+            say(f"Create your account with this one-time set-up link:\n\n  {address}/setup#token={token}\n")
+        _serve(replace(settings, migration_url=""), listener, workers)
+
+
+@contextmanager
+def _bound_socket(host: str, port: int) -> Iterator[socket.socket]:
+    """Taken first, so that a port in use is reported before anything slow. Early callers wait in its backlog."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise StartupError(f"port {port} on {host} is already in use; choose another with --port") from None
+        raise StartupError(f"cannot listen on {host}, port {port} ({str(error.strerror).partition(' (')[0]})") from None
+    with listener:
+        yield listener
+
+
+@contextmanager
+def _embedded_database(settings: Settings) -> Iterator[str]:
+    if sys.platform == "win32":
+        raise StartupError("the embedded PostgreSQL needs Linux, macOS or WSL; set TRACEDESK_DATABASE_URL instead")
+    from tracedesk.platform.embedded import cluster, download
+
+    with cluster.running_cluster(download.postgres_programs(settings, say), settings.data_folder) as url:
+        yield url
+
+
+async def _first_run(settings: Settings, *, demo: bool) -> str | None:
+    database = Database(settings.database_url)
+    try:
+        if demo and await database.run(add_sample_project):
+            say("Added a sample project. Everything in it is invented.")
+        return await database.run(lambda db: setup_token(db, settings.secret_key))
+    finally:
+        await database.close()
+
+
+def _address(host: str, port: int) -> str:
+    host = "localhost" if host in ("0.0.0.0", "::", "") else host
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _serve(settings: Settings, listener: socket.socket, workers: int) -> None:
+    os.environ.update(settings.as_environment())  # where each worker reads them
+    config = uvicorn.Config(
+        "tracedesk.app:create_app",
+        factory=True,
+        workers=workers,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=75,  # longer than exporters and proxies keep an idle connection
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        timeout_worker_healthcheck=60,
+    )
+    if workers > 1:
+        Multiprocess(config, sockets=[listener]).run()
+    else:
+        uvicorn.Server(config).run(sockets=[listener])

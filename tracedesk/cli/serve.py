@@ -1,0 +1,30 @@
+import sys
+
+import click
+
+from tracedesk.cli.output import printable
+
+
+@click.command()
+@click.option(
+    "--data-dir",
+    metavar="DIR",
+    help="Where the database and the secret key are kept.  [default: your user data folder]",
+)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), default=4318, show_default=True, help="0 picks a free one.")
+@click.option("--workers", type=click.IntRange(1, 64), default=1, show_default=True, help="Server processes.")
+@click.option("--demo", is_flag=True, help="Add a sample project of invented conversations.")
+def serve(data_dir: str | None, host: str, port: int, workers: int, demo: bool) -> None:
+    """Run the server, and its own PostgreSQL unless TRACEDESK_DATABASE_URL names one."""
+    try:
+        # Imported here, so that the other commands start without loading the server.
+        from tracedesk.cli import launching
+
+        try:
+            launching.launch(data_dir, host, port, workers, demo=demo)
+        except launching.StartupError as error:
+            sys.exit(f"Error: {printable(str(error))}")
+    except KeyboardInterrupt:
+        pass
+    print("Tracedesk has stopped.")

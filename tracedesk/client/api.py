@@ -1,0 +1,30 @@
+import os
+from typing import Self
+
+from tracedesk.client.queues import Queues
+from tracedesk.client.scores import ScoreConfigs, Scores
+from tracedesk.client.traces import Traces
+from tracedesk.client.transport import TracedeskError, Transport
+
+
+class Client:
+    """One project's API. `url` and `api_key` default to `TRACEDESK_URL` and `TRACEDESK_API_KEY`."""
+
+    def __init__(self, url: str | None = None, api_key: str | None = None, *, timeout: float = 120) -> None:
+        api_key = (api_key or os.environ.get("TRACEDESK_API_KEY", "")).strip()
+        if not api_key:
+            raise TracedeskError("no key: set TRACEDESK_API_KEY to a project's secret key (td-sk-…)")
+        self._transport = Transport(url, api_key, timeout)
+        self.traces = Traces(self._transport)
+        self.score_configs = ScoreConfigs(self._transport)
+        self.scores = Scores(self._transport)
+        self.queues = Queues(self._transport)
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

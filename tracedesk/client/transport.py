@@ -1,0 +1,118 @@
+"""Requests, replies and errors."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any, TypeVar, cast
+from urllib.parse import quote, urlencode
+
+import urllib3
+
+DEFAULT_URL = "http://127.0.0.1:4318"
+PAGE_SIZE = 500
+
+T = TypeVar("T")
+
+
+class TracedeskError(Exception):
+    """The call did not succeed. The message says why."""
+
+
+class ApiError(TracedeskError):
+    """The server refused. The message is its sentence, and `body` its whole reply."""
+
+    def __init__(self, status: int, body: dict[str, Any]) -> None:
+        super().__init__(body["error"])
+        self.status = status
+        self.code: str | None = body.get("code")
+        self.body = body
+
+
+class Transport:
+    def __init__(self, url: str | None, token: str, timeout: float) -> None:
+        self.url = (url or os.environ.get("TRACEDESK_URL") or DEFAULT_URL).rstrip("/")
+        if not (token.isascii() and token.isprintable()):
+            raise TracedeskError("the key holds characters that no key has; copy it again")
+        self._headers = {"Authorization": f"Bearer {token}", "User-Agent": "tracedesk-python"}
+        self._pool = urllib3.PoolManager(timeout=urllib3.Timeout(connect=10, read=timeout), retries=False, maxsize=8)
+
+    def call(self, method: str, *segments: str, body: Any = None, query: Mapping[str, Any] | None = None) -> Any:
+        """`segments` make the path below /api/v1. Values of None are left out of `query`."""
+        if not all(segment.strip(".") for segment in segments):
+            raise TracedeskError("a name or an id is empty")
+        path = "/".join(quote(segment, safe="", errors="replace") for segment in segments)
+        encoded_query = urlencode(list(_pairs(query or {})), errors="replace")
+        try:
+            payload = None if body is None else json.dumps(body, default=_text, allow_nan=False).encode()
+        except ValueError:
+            raise TracedeskError("a number must be finite") from None
+        try:
+            response = self._pool.request(
+                method,
+                f"{self.url}/api/v1/{path}?{encoded_query}".removesuffix("?"),
+                body=payload,
+                headers=self._headers | {"Content-Type": "application/json"},
+            )
+        except urllib3.exceptions.HTTPError as error:
+            raise TracedeskError(f"cannot reach Tracedesk at {self.url}: {error.__cause__ or error}") from error
+        return self._read(response)
+
+    def rows(self, plural: str, *segments: str, query: Mapping[str, Any], limit: int | None) -> Iterator[Any]:
+        """Up to `limit` rows of a listing, or all of them, fetched a page at a time."""
+        cursor = None
+        while limit is None or limit > 0:
+            paging = {"limit": min(limit or PAGE_SIZE, PAGE_SIZE), "cursor": cursor}
+            page = self.call("GET", *segments, query={**query, **paging})
+            yield from page[plural]
+            limit = limit and limit - len(page[plural])
+            if not (cursor := page.get("next_cursor")):
+                return
+
+    def close(self) -> None:
+        self._pool.clear()
+
+    def _read(self, response: urllib3.BaseHTTPResponse) -> Any:
+        try:
+            reply = response.json()
+        except ValueError:
+            reply = None
+        if 200 <= response.status < 300 and reply is not None:
+            return reply
+        if not (isinstance(reply, dict) and "error" in reply):
+            reply = {"error": f"{self.url} answered {response.status}, and not as Tracedesk does"}
+        raise ApiError(response.status, reply)
+
+
+def given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _pairs(query: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for name, value in given(**query).items():
+        if isinstance(value, Mapping):
+            yield from ((f"{name}.{key}", _text(one)) for key, one in value.items())
+        else:
+            values = value if isinstance(value, list | tuple) else [value]
+            yield from ((name.removesuffix("_"), _text(one)) for one in values)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return json.dumps(value)
+    return value.isoformat() if isinstance(value, datetime) else str(value)
+
+
+class Resource:
+    """The routes below one path."""
+
+    path: str
+
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+
+    def _call(self, _reply: type[T], method: str, *segments: str, body: Any = None, **query: Any) -> T:
+        return cast(T, self._transport.call(method, self.path, *segments, body=body, query=query))
+
+    def _rows(self, plural: str, *segments: str, limit: int | None = None, **query: Any) -> Iterator[Any]:
+        return self._transport.rows(plural, self.path, *segments, query=query, limit=limit)

@@ -1,0 +1,249 @@
+"""The shapes that the API takes and gives. Replies are plain dictionaries, and their times RFC 3339 strings."""
+
+from datetime import datetime
+from typing import Any, Literal, Required, TypedDict
+
+DataType = Literal["numeric", "boolean", "categorical", "text"]
+Status = Literal["pending", "completed", "skipped"]
+Verdict = Literal["pass", "fail", "warning"]
+
+
+class TraceFilter(TypedDict, total=False):
+    from_: datetime | str
+    to: datetime | str
+    environment: str
+    name: str
+    user_id: str
+    session_id: str
+    release: str
+    run_id: str
+    tag: list[str]
+    status: Literal["error", "ok"]
+    min_cost: float
+    min_latency_ms: float
+    type: str
+    model: str
+    operation: str
+    verdict: Verdict
+    score: list[str]
+    unscored: list[str]
+    metadata: dict[str, str]
+    q: str
+
+
+class TraceRow(TypedDict, total=False):
+    id: Required[str]
+    name: Required[str]
+    timestamp: Required[str]
+    latency_ms: Required[float]
+    observation_count: Required[int]
+    error_count: Required[int]
+    user_id: str
+    session_id: str
+    environment: str
+    release: str
+    tags: list[str]
+    input_tokens: int
+    output_tokens: int
+    total_cost: float
+    run_id: str
+    item_id: str
+    preview: str
+
+
+class Observation(TypedDict, total=False):
+    id: Required[str]
+    depth: Required[int]
+    type: Required[str]
+    name: Required[str]
+    start_time: Required[str]
+    end_time: Required[str]
+    level: Required[str]
+    parent_observation_id: str
+    status_message: str
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cached_input_tokens: int
+    cost: float
+    rollup_tokens: list[int | None]
+    input: Any
+    output: Any
+    documents: list[dict[str, Any]]
+    metadata: dict[str, Any]
+
+
+class Trace(TraceRow, total=False):
+    observations: Required[list[Observation]]
+    metadata: dict[str, Any]
+    input: Any
+    output: Any
+
+
+class Definition(TypedDict, total=False):
+    data_type: Required[DataType]
+    direction: Literal["higher", "lower", "none"]
+    min: float
+    max: float
+    categories: list[str]
+    description: str
+    instructions: str
+    method: Literal["human", "llm_judge", "code"]
+    scope: Literal["single_turn", "thread"]
+    pass_threshold: float
+    pass_categories: list[str]
+
+
+class Config(Definition):
+    id: str
+    name: str
+    version: int
+    created_at: str
+    updated_at: str
+
+
+class Answer(TypedDict, total=False):
+    name: Required[str]
+    value: float | bool
+    string_value: str
+    comment: str
+    data_type: DataType
+    config_version: int
+
+
+class NewScore(Answer, total=False):
+    id: str
+    trace_id: str
+    observation_id: str
+    session_id: str
+    metadata: dict[str, Any]
+    timestamp: datetime | str
+    verdict: Verdict
+    judge_version: str
+    human_annotated: bool
+
+
+class Author(TypedDict, total=False):
+    type: Required[Literal["account", "key"]]
+    name: Required[str]
+    id: str
+    standing: str
+
+
+class Score(TypedDict, total=False):
+    id: Required[str]
+    name: Required[str]
+    data_type: Required[DataType]
+    timestamp: Required[str]
+    human_annotated: Required[bool]
+    source: Required[Literal["api", "web", "annotation"]]
+    author: Required[Author]
+    trace_id: str
+    observation_id: str
+    session_id: str
+    value: float
+    string_value: str
+    verdict: Verdict
+    comment: str
+    metadata: dict[str, Any]
+    config_version: int
+    judge_version: str
+    queue: str
+    superseded: bool
+
+
+class ScoreFilter(TypedDict, total=False):
+    trace_id: str
+    observation_id: str
+    session_id: str
+    name: str
+    author: str
+    queue: str
+    human_annotated: bool
+    from_: datetime | str
+    to: datetime | str
+
+
+class Counts(TypedDict):
+    pending: int
+    completed: int
+    skipped: int
+
+
+class QueueOptions(TypedDict, total=False):
+    description: str | None
+    instructions: str | None
+    reservation_minutes: int
+    assignees: list[str]
+
+
+class QueueChange(QueueOptions, total=False):
+    name: str
+    score_configs: list[str]
+
+
+class Queue(TypedDict, total=False):
+    id: Required[str]
+    name: Required[str]
+    score_configs: Required[list[str]]
+    counts: Required[Counts]
+    target_type: Required[str]
+    form: Required[str]
+    mode: Required[str]
+    reservation_minutes: Required[int]
+    reviewers_per_item: Required[int]
+    assignees: Required[list[str]]
+    created_at: Required[str]
+    updated_at: Required[str]
+    description: str
+    instructions: str
+
+
+class Target(TypedDict, total=False):
+    trace_id: Required[str]
+    observation_id: str
+
+
+class Added(TypedDict):
+    ids: list[str]
+    added: int
+    existing: int
+
+
+class Filled(TypedDict):
+    matched: int
+    added: int
+    existing: int
+    capped: bool
+
+
+class Item(TypedDict, total=False):
+    id: Required[str]
+    status: Required[Status]
+    seq: Required[int]
+    added_at: Required[str]
+    trace_id: str
+    observation_id: str
+    session_id: str
+    fill: dict[str, Any]
+    claimed_by: str
+    claimed_by_account: str
+    claimed_by_standing: str
+    claimed_until: str
+    completed_by: str
+    completed_by_account: str
+    completed_by_standing: str
+    completed_at: str
+    skip_reason: str
+
+
+class Next(TypedDict):
+    item: Item | None
+    pending: int
+
+
+class Deletion(TypedDict, total=False):
+    dry_run: Required[bool]
+    would_delete: dict[str, int]
+    confirm: str
+    deleted: dict[str, int]

@@ -1,0 +1,75 @@
+"""A trace, or one step of it, retold as the conversation that a reviewer judges."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from tracedesk.traces.messages import Message, request_messages, response_messages, text_of
+from tracedesk.traces.schemas import Observation, Trace
+from tracedesk.ui.formats import decoded
+
+MAX_ACTIONS = 30  # the step tree has the rest
+
+
+@dataclass
+class Conversation:
+    """A turn is a message, or `{role, data}` for a value that is not chat."""
+
+    earlier: list[Message] = field(default_factory=list)
+    asked: list[Message] = field(default_factory=list)
+    actions: list[Observation] = field(default_factory=list)
+    more_actions: int = 0
+    answered: list[Message] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+
+def of_trace(trace: Trace) -> Conversation:
+    asked = _turns(decoded(trace.input), "user")
+    earlier, asked = _split_at_question(_with_history(asked, trace.observations))
+    actions = sorted((o for o in trace.observations if o.type in ("tool", "retriever")), key=lambda o: o.start_time)
+    failures = (o.status_message or f"{o.name} failed" for o in trace.observations if o.level == "ERROR")
+    return Conversation(
+        earlier=earlier,
+        asked=asked,
+        actions=actions[:MAX_ACTIONS],
+        more_actions=len(actions[MAX_ACTIONS:]),
+        answered=_turns(decoded(trace.output), "assistant"),
+        errors=_distinct(list(dict.fromkeys(failures))[:MAX_ACTIONS]),
+    )
+
+
+def of_step(step: Observation) -> Conversation:
+    is_chat = step.type in ("generation", "agent")
+    earlier, asked = _split_at_question(_turns(decoded(step.input), "user" if is_chat else "input"))
+    return Conversation(
+        earlier=earlier,
+        asked=asked,
+        answered=[] if step.documents else _turns(decoded(step.output), "assistant" if is_chat else "output"),
+        errors=[step.status_message or "This step failed."] if step.level == "ERROR" else [],
+    )
+
+
+def _turns(value: Any, role: str) -> list[Message]:
+    if value is None:
+        return []
+    messages = request_messages(value) if role in ("user", "input") else response_messages(value)
+    return messages or [{"role": role, "content" if isinstance(value, str) else "data": value}]
+
+
+def _with_history(asked: list[Message], steps: list[Observation]) -> list[Message]:
+    """A root often holds only the last question. The prompt that ends in that very question has what led to it."""
+    if len(asked) == 1 and (question := text_of(asked[0]).strip()):
+        for step in [step for step in steps if step.type == "generation"][:MAX_ACTIONS]:
+            earlier, rest = _split_at_question(request_messages(decoded(step.input)) or [])
+            if rest and text_of(rest[0]).strip() == question:
+                return [*earlier, rest[0]]
+    return asked
+
+
+def _split_at_question(turns: list[Message]) -> tuple[list[Message], list[Message]]:
+    last = max((position for position, turn in enumerate(turns) if turn["role"] == "user"), default=0)
+    return turns[:last], turns[last:]
+
+
+def _distinct(errors: list[str]) -> list[str]:
+    """A failure is usually repeated, with a prefix, by each span that it passes through."""
+    return [error for error in errors if not any(error != other and error in other for other in errors)]

@@ -1,0 +1,94 @@
+"""Turning templates into responses."""
+
+from typing import Any
+from urllib.parse import parse_qsl, quote, urlencode
+
+import jinja2
+from litestar import Response
+
+from tracedesk.auth import accounts
+from tracedesk.auth.naming import GONE
+from tracedesk.platform import jsontext
+from tracedesk.platform.access import Actor, Permission
+from tracedesk.platform.database import Db
+from tracedesk.platform.errors import Refusal, Unauthenticated
+from tracedesk.platform.http.parsing import HttpRequest
+from tracedesk.platform.http.replies import respond
+from tracedesk.platform.http.routing import public_address
+from tracedesk.ui import conversation, formats
+from tracedesk.ui.assets import asset_url
+from tracedesk.ui.markdown import render_markdown
+
+Html = Response[Any]
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+}
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("tracedesk.ui"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals.update(asset=asset_url, conversation=conversation, Permission=Permission, GONE=GONE)
+_templates.tests["showable_image"] = formats.is_showable_image
+_templates.filters.update(
+    markdown=render_markdown,
+    when=formats.when,
+    duration=formats.duration,
+    number=formats.number,
+    cost=formats.cost,
+    plural=formats.plural,
+    score_value=formats.score_value,
+    decoded=formats.decoded,
+    parsed=jsontext.parsed,
+    as_text=jsontext.as_text,
+    json=lambda value: jsontext.dumps(value, indent=2),
+)
+
+
+def render(request: HttpRequest, template: str, status: int = 200, /, **context: Any) -> Html:
+    """A fragment, or a page without the navigation."""
+
+    def with_query(**changes: str | None) -> str:
+        kept = [pair for pair in parse_qsl(request.url.query) if pair[0] not in changes]
+        return "?" + urlencode(kept + [(name, value) for name, value in changes.items() if value is not None])
+
+    actor: Actor | None = request.scope.get("user")
+    base = f"/p/{actor.project_id}" if actor and actor.project_id else None
+    html = _templates.get_template(template).render(
+        {"me": None, "project": None} | context,
+        actor=actor,
+        base=base,
+        address=public_address(request),
+        with_query=with_query,
+    )
+    return respond(html, "text/html", status, headers=_HEADERS)
+
+
+async def page(db: Db, request: HttpRequest, template: str, status: int = 200, /, **context: Any) -> Html:
+    """A page with the navigation. It leaves the tenant to list the person's other projects, so it comes last."""
+    actor: Actor = request.scope["user"]
+    me = await accounts.describe(db, actor.id)
+    project = next((project for project in me.projects if project.id == actor.project_id), None)
+    return render(request, template, status, me=me, project=project, **context)
+
+
+def redirect(path: str) -> Html:
+    return respond("", "text/plain", 303, headers={"Location": path})
+
+
+def refuse_in_html(request: HttpRequest, refusal: Refusal) -> Html:
+    if isinstance(refusal, Unauthenticated) and request.method == "GET":
+        here = quote(request.scope["path"]) + (f"?{request.url.query}" if request.url.query else "")
+        return redirect("/sign-in" if here == "/" else f"/sign-in?next={quote(here, safe='')}")
+    response = render(request, "error.html", refusal.status, refusal=refusal)
+    response.headers.update(refusal.headers)
+    return response

@@ -1,0 +1,98 @@
+// Sends a form to the JSON API.
+//
+// On the form:
+//   data-api      "METHOD /path", where {name} stands for a field
+//   data-then     afterwards: "reload", "close", "event", "#id" to show in its place, or an address
+//   data-say      a message for afterwards; here and above, {a.b} stands for part of the reply
+//   data-ask      a question to confirm first
+//   data-dry-run  the route is destructive: its dry run's counts join the question
+//   data-create   refuse if the path exists already, since PUT would replace it
+// On a field:
+//   data-in       "path" or "query"; otherwise it goes in the body, unless it is empty
+//   data-type     "list" (ticked boxes), "lines", or "nullable" (empty is sent, as null)
+
+import { answerOf } from "./answers.js";
+import { call, Refusal, showFault, toast } from "./api.js";
+
+const NOUNS = { annotation_items: "queue items", annotation_queues: "queues", observations: "steps" };
+
+const fill = (template, values, encode = String) =>
+  template.replace(/\{([\w.]+)\}/g, (_, path) => encode(path.split(".").reduce((value, key) => value?.[key], values)));
+
+function read(form) {
+  const parts = { path: {}, query: {}, body: {} };
+  for (const field of form.querySelectorAll("[name]:enabled:not(.question *)")) {
+    const into = parts[field.dataset.in ?? "body"];
+    const { name, value } = field;
+    if (field.dataset.type === "list") {
+      into[name] ??= [];
+      if (field.checked || field.type === "hidden") into[name].push(value);
+    } else if (field.type === "checkbox") into[name] = field.checked;
+    else if (value === "") field.dataset.type === "nullable" && (into[name] = null);
+    else if (field.dataset.type === "lines") into[name] = value.split("\n").map((line) => line.trim()).filter(Boolean);
+    else if (field.type === "datetime-local") into[name] = new Date(value).toISOString();
+    else into[name] = field.type === "number" ? Number(value) : value;
+  }
+  for (const question of form.querySelectorAll(".question:enabled")) Object.assign(parts.body, answerOf(question));
+  return parts;
+}
+
+function confirmed(question, counts = {}) {
+  const dialog = document.getElementById("confirm");
+  const losses = Object.entries(counts)
+    .filter(([, count]) => count)
+    .map(([kind, count]) => `${count.toLocaleString()} ${(NOUNS[kind] ?? kind).slice(0, count === 1 ? -1 : undefined)}`);
+  dialog.querySelector("h2").textContent = question;
+  dialog.querySelector("p").textContent = losses.length ? `This deletes ${new Intl.ListFormat("en").format(losses)}.` : "";
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+}
+
+async function send(form) {
+  const { path, query, body } = read(form);
+  const [method, template] = form.dataset.api.split(" ");
+  const url = new URL(fill(template, path, encodeURIComponent), location.origin);
+  for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
+  if ("create" in form.dataset && (await call("GET", url).catch(() => null))) {
+    throw new Refusal(409, { error: "that name is already in use" });
+  }
+  const dryRun = "dryRun" in form.dataset ? await call(method, url, body) : null;
+  if (form.dataset.ask && !(await confirmed(form.dataset.ask, dryRun?.would_delete))) return;
+  if (dryRun?.dry_run) url.searchParams.set("confirm", dryRun.confirm);
+  finish(form, await call(method, url, body));
+}
+
+function finish(form, reply) {
+  const { then, say } = form.dataset;
+  if (say) sessionStorage.setItem("say", fill(say, reply));
+  if (then === "reload") return location.reload();
+  if (then.startsWith("/")) return location.assign(fill(then, reply, encodeURIComponent));
+  sayWhatIsWaiting();
+  if (then === "close") return form.closest("dialog").close();
+  if (then === "event") return form.dispatchEvent(new Event("sent", { bubbles: true }));
+  const result = document.querySelector(then);
+  for (const text of result.querySelectorAll("[data-fill]")) text.textContent = fill(text.textContent, reply);
+  for (const link of result.querySelectorAll("[data-href]")) link.href = fill(link.dataset.href, reply);
+  form.closest("dialog")?.addEventListener("close", () => location.reload());
+  form.hidden = true;
+  result.hidden = false;
+}
+
+function sayWhatIsWaiting() {
+  if (sessionStorage.getItem("say")) toast(sessionStorage.getItem("say"));
+  sessionStorage.removeItem("say");
+}
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!form.dataset.api) return;
+  event.preventDefault();
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  showFault(form, null);
+  await send(form).catch((error) => showFault(form, error));
+  form.ariaBusy = null;
+});
+
+sayWhatIsWaiting();
