@@ -37,7 +37,7 @@ async def set_up(db: Db, actor: Actor, secret_key: str, form: SetUp) -> tuple[Ac
     await _require_token(db, secret_key, form.token)
     await db.commit()
     password_hash = await hash_password(form.password)
-    await db.execute("SELECT FROM installation FOR UPDATE")
+    await db.execute("SELECT true FROM installation FOR UPDATE")
     await _require_token(db, secret_key, form.token)
     await db.execute("UPDATE installation SET setup_nonce = gen_random_uuid()")
 

@@ -50,7 +50,7 @@ class ProjectModel(Model):
 
     __abstract__ = True
 
-    project_id: Mapped[str] = mapped_column(HexId, primary_key=True, sort_order=-1)
+    project_id: Mapped[str] = mapped_column(HexId, primary_key=True, sort_order=-2)
 
 
 def belongs_to(table: str, *columns: str) -> ForeignKeyConstraint:

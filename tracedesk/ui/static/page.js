@@ -56,7 +56,7 @@ function followFragment() {
   // A link's token comes after the #, which browsers never send to a server.
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   for (const field of document.querySelectorAll("[data-from-link]")) field.value = token ?? "";
-  document.querySelector("details:target")?.setAttribute("open", "");
+  document.getElementById(location.hash.slice(1))?.closest("details")?.setAttribute("open", "");
 }
 addEventListener("hashchange", followFragment);
 

@@ -258,8 +258,8 @@ def _create_tables() -> None:
     op.create_index("ix_projects_org_id", "projects", ["org_id"])
     op.create_table(
         "queue_counts",
-        sa.Column("queue_id", sa.Uuid(), nullable=False),
         sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("queue_id", sa.Uuid(), nullable=False),
         sa.Column("slot", sa.SmallInteger(), nullable=False),
         sa.Column("pending", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("completed", sa.BigInteger(), server_default="0", nullable=False),
@@ -270,12 +270,12 @@ def _create_tables() -> None:
             name="fk_queue_counts_project_id_queues",
             ondelete="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("queue_id", "project_id", "slot", name="pk_queue_counts"),
+        sa.PrimaryKeyConstraint("project_id", "queue_id", "slot", name="pk_queue_counts"),
     )
     op.create_table(
         "queue_fills",
-        sa.Column("queue_id", sa.Uuid(), nullable=False),
         sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("queue_id", sa.Uuid(), nullable=False),
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("filter", postgresql.JSONB(), nullable=False),
         sa.Column("sampling", sa.Text(), nullable=False),
@@ -285,12 +285,12 @@ def _create_tables() -> None:
             name="fk_queue_fills_project_id_queues",
             ondelete="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("queue_id", "project_id", "id", name="pk_queue_fills"),
+        sa.PrimaryKeyConstraint("project_id", "queue_id", "id", name="pk_queue_fills"),
     )
     op.create_table(
         "queue_items",
-        sa.Column("queue_id", sa.Uuid(), nullable=False),
         sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("queue_id", sa.Uuid(), nullable=False),
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("seq", sa.BigInteger(), nullable=False),
         sa.Column("trace_id", sa.Uuid()),
@@ -312,7 +312,7 @@ def _create_tables() -> None:
             name="fk_queue_items_project_id_queues",
             ondelete="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("queue_id", "project_id", "id", name="pk_queue_items"),
+        sa.PrimaryKeyConstraint("project_id", "queue_id", "id", name="pk_queue_items"),
     )
     op.create_index(
         "items_by_finisher",
@@ -442,8 +442,8 @@ def _create_tables() -> None:
     op.create_index("ix_memberships_org_id", "memberships", ["org_id"])
     op.create_table(
         "queue_claims",
-        sa.Column("queue_id", sa.Uuid(), nullable=False),
         sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("queue_id", sa.Uuid(), nullable=False),
         sa.Column("item_id", sa.Uuid(), nullable=False),
         sa.Column("reviewer", sa.Text(collation="C"), nullable=False),
         sa.Column("claimed_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
@@ -455,7 +455,7 @@ def _create_tables() -> None:
             name="fk_queue_claims_project_id_queue_items",
             ondelete="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("queue_id", "project_id", "item_id", "reviewer", name="pk_queue_claims"),
+        sa.PrimaryKeyConstraint("project_id", "queue_id", "item_id", "reviewer", name="pk_queue_claims"),
     )
     op.create_index(
         "claims_put_off",
@@ -472,8 +472,8 @@ def _create_tables() -> None:
     )
     op.create_table(
         "reviews",
-        sa.Column("queue_id", sa.Uuid(), nullable=False),
         sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("queue_id", sa.Uuid(), nullable=False),
         sa.Column("item_id", sa.Uuid(), nullable=False),
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("reviewer", sa.Text(collation="C"), nullable=False),
@@ -491,7 +491,7 @@ def _create_tables() -> None:
             name="fk_reviews_project_id_queue_items",
             ondelete="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("queue_id", "project_id", "item_id", "id", name="pk_reviews"),
+        sa.PrimaryKeyConstraint("project_id", "queue_id", "item_id", "id", name="pk_reviews"),
     )
     op.create_index(
         "one_current_review",

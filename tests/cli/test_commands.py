@@ -1,0 +1,95 @@
+import json
+import re
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import spans
+from tests.support.callers import QUEUE
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.mark.skipif(not shutil.which("jq"), reason="the documented loop uses jq; install it with your package manager")
+def test_the_documented_loop_runs_as_printed(shell, key):
+    key.send(spans.chat(attributes={"deployment.environment.name": "production"}, error="boom"), spans.chat())
+    loop = re.search(r"## The whole loop.*?```sh\n(.*?)```", (DOCS / "cli.md").read_text(), re.S)[1]
+    shown = shell(f"set -euo pipefail\n{loop}").stdout
+    assert key.get(QUEUE)["counts"] == {"pending": 0, "completed": 1, "skipped": 1}
+    assert re.search(r"weekly-review +accuracy, tone +0 +1 +1 ", shown)
+    assert re.search(r"4f8c1d2e3a5b6c7d8e9f0a1b2c3d4e5f +completed +ada\n$", shown)
+
+
+def test_a_refusal_is_a_non_zero_exit_with_the_servers_sentence(shell, item):
+    command = f"tracedesk queues complete weekly-review {item['id']} --annotator ada"
+    result = shell(command, status=1)
+    assert (result.stdout, result.stderr) == ("", f"Error: item {item['id']} is missing a score for accuracy, tone\n")
+    assert json.loads(shell(f"{command} --json", status=1).stdout)["missing"] == ["accuracy", "tone"]
+
+
+def test_faults_on_the_callers_side_are_one_line_each(shell, tmp_path):
+    (tmp_path / "bad.json").write_text("{nope")
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        for command, cause in [
+            ("TRACEDESK_API_KEY= tracedesk queues ls", "set TRACEDESK_API_KEY"),
+            ("tracedesk queues ls --api-key td-sk-…", "copy it again"),
+            (f"tracedesk queues ls --url http://127.0.0.1:{unused.getsockname()[1]}", "cannot reach Tracedesk"),
+            ("tracedesk score-configs push x --file bad.json", "bad.json is not valid JSON"),
+            (f"tracedesk scores add --trace {'a' * 32} --name x --value nan", "must be finite"),
+            ("tracedesk queues remove weekly-review ''", "is empty"),
+        ]:
+            [line] = shell(command, status=1).stderr.splitlines()
+            assert cause in line
+
+
+@pytest.mark.parametrize("flags", ["", "--error", f"--trace {'a' * 32} --error", f"--trace {'a' * 32} --from-traces"])
+def test_add_refuses_flags_that_it_would_have_to_ignore(shell, flags):
+    assert "either --trace, or --from-traces" in shell(f"tracedesk queues add weekly-review {flags}", status=2).stderr
+
+
+def test_json_is_the_servers_reply_and_listings_follow_every_page(shell, key, queue):
+    key.post(f"{QUEUE}/items", [{"trace_id": spans.trace_id()} for _ in range(501)])
+    assert json.loads(shell("tracedesk queues ls --json").stdout) == key.get("/queues")
+    assert len(json.loads(shell("tracedesk queues items weekly-review --json").stdout)["items"]) == 501
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_config_file_saved_on_windows_is_read(shell, key, tmp_path, encoding):
+    (tmp_path / "c.json").write_text('{"data_type": "categorical",\r\n"categories": ["très"]}', encoding=encoding)
+    shell("tracedesk score-configs push tone --file c.json")
+    assert key.get("/score-configs/tone")["categories"] == ["très"]
+
+
+def test_the_other_commands_reach_their_routes(shell, team, key, items):
+    item, trace = items[0]["id"], items[0]["trace_id"]
+    shell(
+        f"tracedesk queues submit weekly-review {item} --annotator ada --value accuracy=0 --string tone=curt --note n"
+    )
+    assert "accuracy=0.0, tone=curt" in shell(f"tracedesk queues reviews weekly-review {item}").stdout
+    assert "pending" in shell(f"tracedesk queues reopen weekly-review {item} --annotator ada").stdout
+    assert trace in shell("tracedesk traces ls --score 'accuracy<0.5' -q question").stdout
+    assert "Question 1" in shell(f"tracedesk traces show {trace}").stdout
+    assert "curt" in shell(f"tracedesk scores ls --trace {trace} --name tone").stdout
+    assert "warm, neutral, curt" in shell("tracedesk score-configs ls").stdout
+    shell(f"tracedesk queues remove weekly-review {item} && tracedesk queues edit weekly-review --name q")
+    assert "add --confirm q" in shell("tracedesk queues rm q").stdout
+    assert "annotation items: 2" in shell("tracedesk queues rm q --confirm q").stdout
+    shell(f"tracedesk traces rm {trace} --confirm {trace} --api-key {team.key_with('erase').secret}")
+    assert key.get("/queues") == {"queues": []} and len(key.get("/traces")["traces"]) == 2
+
+
+def test_trace_content_cannot_reach_the_terminal_as_an_escape(shell, key):
+    hostile = "\x1b]0;owned\x07\x9b2J\r[red]"
+    [trace_id] = key.send(spans.chat(hostile, hostile, name=hostile, error=hostile))
+    shown = shell(f"tracedesk traces ls; tracedesk traces show {trace_id}; tracedesk traces ls --json").stdout
+    assert "[red]" in shown and not set(shown) & set("\x1b\x07\x9b")
+
+
+def test_a_client_command_loads_nothing_of_the_server():
+    loaded = subprocess.check_output([sys.executable, "-c", "import sys, tracedesk.cli.main; print(*sys.modules)"])
+    assert not {b"litestar", b"sqlalchemy", b"psycopg", b"tracedesk.platform"} & set(loaded.split())
