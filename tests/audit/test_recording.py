@@ -23,7 +23,8 @@ def test_every_change_leaves_one_entry_and_no_free_text(team, key):
     assert entry_for(key.put(QUEUE, queue)) == "annotation_queue.created"
     assert entry_for(key.patch(QUEUE, {"instructions": PRIVATE})) == "annotation_queue.updated"
     assert entry_for(key.post(f"{QUEUE}/items/from-traces", user_id=PRIVATE)) == "annotation_item.added"
-    assert entry_for(taken := person.get(f"{QUEUE}/next")) == "annotation_item.claimed"
+    taken = person.get(f"{QUEUE}/next")
+    assert entry_for(taken) == "annotation_item.claimed"
     item = f"{QUEUE}/items/{taken['item']['id']}"
     assert entry_for(person.post(f"{item}/reopen")) == "annotation_item.released"
     assert entry_for(person.post(f"{item}/skip", {"reason": PRIVATE})) == "annotation_item.skipped"

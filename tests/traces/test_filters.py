@@ -25,7 +25,8 @@ def project(server, sql):
 @pytest.mark.parametrize(
     ("query", "expected"),
     [
-        ({}, "cba"), ({"from": spans.at(1)}, "cb"), ({"to": spans.at(1)}, "a"), ({"to": "2026-09-08T11:00:01+02:00"}, "a"),
+        ({}, "cba"), ({"from": spans.at(1)}, "cb"), ({"to": spans.at(1)}, "a"),
+        ({"to": "2026-09-08T11:00:01+02:00"}, "a"),
         ({"environment": "prod"}, "a"), ({"name": "b"}, "b"), ({"user_id": "u1"}, "a"), ({"session_id": "s1"}, "a"),
         ({"release": "9"}, ""), ({"run_id": "r1"}, "a"), ({"tag": "x"}, "ba"), ({"tag": ["x", "y z"]}, "a"),
         ({"tag": "y"}, ""), ({"status": "error"}, "b"), ({"status": "ok"}, "ca"), ({"min_cost": 0.02}, "a"),

@@ -22,6 +22,9 @@ ATTEMPTS = 3
 # Starts a statement whose best plan depends on its values, so that it is never prepared.
 REPLAN = "/* replan */ "
 
+# A plan prepared while a table was small is kept as the table grows, so it must not be a scan of the whole.
+_BEGIN = f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL ROLE {APP_ROLE}; SET LOCAL enable_seqscan = off; "
+
 T = TypeVar("T")
 Repository = TypeVar("Repository", bound=SQLAlchemyAsyncRepository[Any])
 Driver = psycopg.AsyncConnection[Any]
@@ -114,8 +117,7 @@ class Db:
             pooled = cast(Any, self._connection.sync_connection).connection
             self._driver = cast(Driver, pooled.driver_connection)
             if self._atomic:
-                begin = f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL ROLE {APP_ROLE}; "
-                await self._driver.execute(begin + self._confinement(), prepare=False)
+                await self._driver.execute(_BEGIN + self._confinement(), prepare=False)
         elif self._session:
             await self._session.flush()
         return self._driver

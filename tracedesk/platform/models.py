@@ -59,6 +59,15 @@ def belongs_to(table: str, *columns: str) -> ForeignKeyConstraint:
     return ForeignKeyConstraint(["project_id", *columns], parent, ondelete="CASCADE")
 
 
+def on_request(time_column: str) -> str:
+    """Always true. An index with this condition serves only the queries that repeat it.
+
+    A new project or queue looks empty to the planner, so that every index seems as good as any other, and it
+    would as soon walk a listing's index from end to end to find one row as use the primary key.
+    """
+    return f"{time_column} > '-infinity'"
+
+
 def project_index(name: str, *columns: str, where: str | None = None, unique: bool = False) -> Index:
     return Index(name, "project_id", *columns, unique=unique, postgresql_where=text(where) if where else None)
 

@@ -15,7 +15,7 @@ _IN_QUEUE = "i.project_id = %(project)s AND i.queue_id = %(queue)s"
 _MY_CLAIMS = "queue_claims WHERE project_id = %(project)s AND queue_id = %(queue)s AND reviewer = %(reviewer)s"
 _UNTIL = "now() + make_interval(mins => %(minutes)s)"
 _HAS_A_PLACE = f"""
-i.status = 'pending' AND %(reviewer)s <> ALL(i.answered_by || i.skipped_by)
+i.completed_by IS NULL AND %(reviewer)s <> ALL(i.answered_by || i.skipped_by)
 AND cardinality(i.answered_by) + (SELECT count(*) FROM {CLAIMS_ON_I} AND c.claimed_until > now()) < %(needed)s
 """
 
@@ -29,7 +29,7 @@ UPDATE queue_claims SET claimed_until = {_UNTIL}
 WHERE {OF_ITEM} AND reviewer = %(reviewer)s AND claimed_until IS NOT NULL
 """
 _LOCK_FIRST_OPEN = f"""
-SELECT i.id FROM queue_items i WHERE {_IN_QUEUE} AND {_HAS_A_PLACE}
+SELECT i.id FROM queue_items i WHERE {_IN_QUEUE} AND i.status = 'pending' AND {_HAS_A_PLACE}
 AND (SELECT c.put_off_at FROM {CLAIMS_ON_I} AND c.reviewer = %(reviewer)s) IS NULL
 ORDER BY i.seq LIMIT 1 FOR NO KEY UPDATE OF i
 """
@@ -78,6 +78,8 @@ async def _claim(db: Db, actor: Actor, queue: QueueRow, reviewer: str) -> Item |
     held = await db.value(_LOCK_HELD, **terms)
     if held and await db.execute(_RENEW, item=held, **terms):
         return await get_item(db, actor, queue, held, reviewer)
+    # The planner cannot tell that nearly every pending item has a place, and might check and sort them all.
+    await db.execute("SET LOCAL enable_sort = off")
     for search in _SEARCHES:
         while found := await db.value(search, **terms):
             if await db.execute(_TAKE, item=found, **terms):

@@ -10,6 +10,7 @@ from tracedesk.audit.recording import record
 from tracedesk.platform.access import Actor
 from tracedesk.platform.database import REPLAN, Db
 from tracedesk.platform.errors import NotFound
+from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import Listing, Where
 from tracedesk.queues import reviewers
 from tracedesk.queues.finding import QueueRow, is_confined
@@ -97,6 +98,8 @@ async def get_item(db: Db, actor: Actor, queue: QueueRow, item_id: str, reviewer
 async def list_items(db: Db, actor: Actor, queue: QueueRow, query: ItemQuery) -> ItemPage:
     where = _visible_to(actor, queue)
     where.add("i.status = {}", query.status)
+    if query.status is None:
+        where.add(on_request("i.added_at"))
     where.add(_WORK_OF, query.annotator and reviewers.by_name(query.annotator))
     where.add(_WORK_OF, query.account and reviewers.by_account(actor.resolve_account(query.account, "account")))
     rows, paging = await _ITEMS.page(db, where, query, prefix=REPLAN)

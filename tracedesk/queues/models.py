@@ -7,7 +7,18 @@ from sqlalchemy import ARRAY, JSON, BigInteger, CheckConstraint, Index, SmallInt
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
-from tracedesk.platform.models import Exact, HexId, ProjectModel, Timestamp, belongs_to, project_index, time_of_insert
+from tracedesk.platform.models import (
+    Exact,
+    HexId,
+    ProjectModel,
+    Timestamp,
+    belongs_to,
+    on_request,
+    project_index,
+    time_of_insert,
+)
+
+_STATUSES = ("pending", "completed", "skipped")
 
 
 class Queue(ProjectModel):
@@ -62,7 +73,7 @@ class Item(_InQueue):
     __table_args__ = (
         belongs_to("queues", "queue_id"),
         CheckConstraint("num_nonnulls(trace_id, session_id) = 1", name="one_target"),
-        CheckConstraint("status IN ('pending', 'completed', 'skipped')", name="known_status"),
+        CheckConstraint(f"status IN {_STATUSES}", name="known_status"),
         Index(
             "one_item_per_trace_target",
             *("project_id", "trace_id", "queue_id", "observation_id"),
@@ -71,8 +82,8 @@ class Item(_InQueue):
             postgresql_where=text("trace_id IS NOT NULL"),
         ),
         project_index("one_item_per_thread", "session_id", "queue_id", unique=True, where="session_id IS NOT NULL"),
-        project_index("items_in_order", "queue_id", "seq", unique=True),
-        project_index("items_by_status", "queue_id", "status", "seq"),
+        project_index("items_in_order", "queue_id", "seq", where=on_request("added_at")),
+        *(project_index(f"items_{s}", "queue_id", "seq", where=f"status = '{s}'") for s in _STATUSES),
         project_index("items_by_finisher", "queue_id", "completed_by", "seq", where="completed_by IS NOT NULL"),
     )
 

@@ -5,7 +5,16 @@ from sqlalchemy import JSON, CheckConstraint, Double, Text, UniqueConstraint, fa
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
-from tracedesk.platform.models import Exact, HexId, ProjectModel, Timestamp, belongs_to, project_index, time_of_insert
+from tracedesk.platform.models import (
+    Exact,
+    HexId,
+    ProjectModel,
+    Timestamp,
+    belongs_to,
+    on_request,
+    project_index,
+    time_of_insert,
+)
 
 
 class ScoreConfig(ProjectModel):
@@ -38,9 +47,9 @@ class Score(ProjectModel):
     __table_args__ = (
         CheckConstraint("num_nonnulls(trace_id, session_id) = 1", name="one_target"),
         CheckConstraint("num_nonnulls(value, string_value) = 1", name="one_value"),
-        project_index("scores_by_time", "timestamp", "id"),
-        project_index("scores_by_name", "name", "timestamp", "id"),
-        project_index("scores_by_trace", "trace_id", "name"),
+        project_index("scores_by_time", "timestamp", "id", where=on_request("timestamp")),
+        project_index("scores_by_name", "name", "timestamp", "id", where=on_request("timestamp")),
+        project_index("scores_by_trace", "trace_id", "name", where="trace_id IS NOT NULL"),
         project_index("scores_by_observation", "observation_id", where="observation_id IS NOT NULL"),
         project_index("scores_by_session", "session_id", where="session_id IS NOT NULL"),
         project_index("scores_by_author", "author_account", "timestamp", "id", where="author_account IS NOT NULL"),

@@ -6,6 +6,7 @@ from tracedesk.auth.naming import name_accounts
 from tracedesk.platform.access import Actor
 from tracedesk.platform.database import REPLAN, Db
 from tracedesk.platform.errors import NotFound
+from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import Listing, Where
 from tracedesk.platform.schemas import Id, Time
 from tracedesk.scores.schemas import Author, Score, ScorePage, ScoreQuery, ScoreRow
@@ -29,6 +30,8 @@ async def get_score(db: Db, reader: Actor, score_id: str) -> Score:
 
 async def list_scores(db: Db, reader: Actor, query: ScoreQuery) -> ScorePage:
     where = Where("project_id = %(project)s")
+    if not (query.trace_id or query.observation_id or query.session_id):
+        where.add(on_request("timestamp"))
     for column in ("trace_id", "session_id", "name", "queue", "human_annotated"):
         where.add(column + " = {}", getattr(query, column))
     where.add("observation_id = lower({})", query.observation_id)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from tracedesk.platform.errors import Invalid
+from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import Where
 from tracedesk.platform.schemas import Input, Time, text_up_to
 from tracedesk.scores.schemas import Verdict
@@ -48,7 +49,7 @@ def matching_traces(wanted: TraceFilter) -> Where:
     """Conditions on `traces t`."""
     if max(len(wanted.score), len(wanted.unscored)) > MAX_REPEATS:
         raise Invalid(f"`score` and `unscored` may each be given at most {MAX_REPEATS} times")
-    where = Where("t.project_id = %(project)s")
+    where = Where("t.project_id = %(project)s", on_request("t.timestamp"))
     where.add("t.timestamp >= {}", wanted.from_)
     where.add("t.timestamp < {}", wanted.to)
     for column in _EQUAL:

@@ -8,7 +8,7 @@ from sqlalchemy import ARRAY, JSON, BigInteger, Double, Index, Text
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
-from tracedesk.platform.models import Exact, HexId, ProjectModel, Timestamp, project_index, time_of_insert
+from tracedesk.platform.models import Exact, HexId, ProjectModel, Timestamp, on_request, project_index, time_of_insert
 
 _INDEXED = ("name", "user_id", "session_id", "environment", "release", "run_id")
 
@@ -18,9 +18,14 @@ class Trace(ProjectModel):
 
     __tablename__ = "traces"
     __table_args__ = (
-        project_index("traces_by_time", "timestamp", "id"),
+        project_index("traces_by_time", "timestamp", "id", where=on_request("timestamp")),
         project_index("traces_failed", "timestamp", "id", where="error_count > 0"),
-        *(project_index(f"traces_by_{c}", c, "timestamp", "id", where=f"{c} IS NOT NULL") for c in _INDEXED),
+        *(
+            project_index(
+                f"traces_by_{c}", c, "timestamp", "id", where=f"{c} IS NOT NULL AND {on_request('timestamp')}"
+            )
+            for c in _INDEXED
+        ),
     )
 
     id: Mapped[str] = mapped_column(HexId, primary_key=True)

@@ -151,7 +151,12 @@ def _create_tables() -> None:
         ["project_id", "author_account", "timestamp", "id"],
         postgresql_where=sa.text("author_account IS NOT NULL"),
     )
-    op.create_index("scores_by_name", "scores", ["project_id", "name", "timestamp", "id"], postgresql_where=None)
+    op.create_index(
+        "scores_by_name",
+        "scores",
+        ["project_id", "name", "timestamp", "id"],
+        postgresql_where=sa.text("timestamp > '-infinity'"),
+    )
     op.create_index(
         "scores_by_observation",
         "scores",
@@ -167,8 +172,18 @@ def _create_tables() -> None:
     op.create_index(
         "scores_by_session", "scores", ["project_id", "session_id"], postgresql_where=sa.text("session_id IS NOT NULL")
     )
-    op.create_index("scores_by_time", "scores", ["project_id", "timestamp", "id"], postgresql_where=None)
-    op.create_index("scores_by_trace", "scores", ["project_id", "trace_id", "name"], postgresql_where=None)
+    op.create_index(
+        "scores_by_time",
+        "scores",
+        ["project_id", "timestamp", "id"],
+        postgresql_where=sa.text("timestamp > '-infinity'"),
+    )
+    op.create_index(
+        "scores_by_trace",
+        "scores",
+        ["project_id", "trace_id", "name"],
+        postgresql_where=sa.text("trace_id IS NOT NULL"),
+    )
     op.create_table(
         "trace_terms",
         sa.Column("project_id", sa.Uuid(), nullable=False),
@@ -207,38 +222,43 @@ def _create_tables() -> None:
         "traces_by_environment",
         "traces",
         ["project_id", "environment", "timestamp", "id"],
-        postgresql_where=sa.text("environment IS NOT NULL"),
+        postgresql_where=sa.text("environment IS NOT NULL AND timestamp > '-infinity'"),
     )
     op.create_index(
         "traces_by_name",
         "traces",
         ["project_id", "name", "timestamp", "id"],
-        postgresql_where=sa.text("name IS NOT NULL"),
+        postgresql_where=sa.text("name IS NOT NULL AND timestamp > '-infinity'"),
     )
     op.create_index(
         "traces_by_release",
         "traces",
         ["project_id", "release", "timestamp", "id"],
-        postgresql_where=sa.text("release IS NOT NULL"),
+        postgresql_where=sa.text("release IS NOT NULL AND timestamp > '-infinity'"),
     )
     op.create_index(
         "traces_by_run_id",
         "traces",
         ["project_id", "run_id", "timestamp", "id"],
-        postgresql_where=sa.text("run_id IS NOT NULL"),
+        postgresql_where=sa.text("run_id IS NOT NULL AND timestamp > '-infinity'"),
     )
     op.create_index(
         "traces_by_session_id",
         "traces",
         ["project_id", "session_id", "timestamp", "id"],
-        postgresql_where=sa.text("session_id IS NOT NULL"),
+        postgresql_where=sa.text("session_id IS NOT NULL AND timestamp > '-infinity'"),
     )
-    op.create_index("traces_by_time", "traces", ["project_id", "timestamp", "id"], postgresql_where=None)
+    op.create_index(
+        "traces_by_time",
+        "traces",
+        ["project_id", "timestamp", "id"],
+        postgresql_where=sa.text("timestamp > '-infinity'"),
+    )
     op.create_index(
         "traces_by_user_id",
         "traces",
         ["project_id", "user_id", "timestamp", "id"],
-        postgresql_where=sa.text("user_id IS NOT NULL"),
+        postgresql_where=sa.text("user_id IS NOT NULL AND timestamp > '-infinity'"),
     )
     op.create_index(
         "traces_failed", "traces", ["project_id", "timestamp", "id"], postgresql_where=sa.text("error_count > 0")
@@ -321,10 +341,28 @@ def _create_tables() -> None:
         postgresql_where=sa.text("completed_by IS NOT NULL"),
     )
     op.create_index(
-        "items_by_status", "queue_items", ["project_id", "queue_id", "status", "seq"], postgresql_where=None
+        "items_completed",
+        "queue_items",
+        ["project_id", "queue_id", "seq"],
+        postgresql_where=sa.text("status = 'completed'"),
     )
     op.create_index(
-        "items_in_order", "queue_items", ["project_id", "queue_id", "seq"], unique=True, postgresql_where=None
+        "items_in_order",
+        "queue_items",
+        ["project_id", "queue_id", "seq"],
+        postgresql_where=sa.text("added_at > '-infinity'"),
+    )
+    op.create_index(
+        "items_pending",
+        "queue_items",
+        ["project_id", "queue_id", "seq"],
+        postgresql_where=sa.text("status = 'pending'"),
+    )
+    op.create_index(
+        "items_skipped",
+        "queue_items",
+        ["project_id", "queue_id", "seq"],
+        postgresql_where=sa.text("status = 'skipped'"),
     )
     op.create_index(
         "one_item_per_thread",
