@@ -11,6 +11,8 @@ from psycopg.conninfo import make_conninfo
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.callers import Team  # noqa: E402
+from tests.support.mail import Mailbox  # noqa: E402
+from tests.support.provider import running_provider  # noqa: E402
 from tests.support.servers import ADMIN_TOKEN, SECRET_KEY, Server, environment, new_database  # noqa: E402
 from tracedesk.platform.embedded.cluster import running_cluster  # noqa: E402
 from tracedesk.platform.embedded.download import postgres_programs  # noqa: E402
@@ -81,8 +83,37 @@ def empty_database(cluster_url):
     return {"database_url": new_database(cluster_url), "secret_key": SECRET_KEY}
 
 
+@pytest.fixture(scope="session")
+def mailbox():
+    with Mailbox() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def hosted(server_settings, mailbox):
+    """A server on the same database, set up as for strangers: mail, open sign-up, and providers on loopback."""
+    with Server(
+        **server_settings, smtp_url=mailbox.url, open_signup="true", allowed_networks="127.0.0.1/32"
+    ) as running:
+        yield running
+        assert '  File "' not in running.output, running.output
+
+
+@pytest.fixture(scope="session")
+def provider(pytestconfig):
+    with running_provider(pytestconfig.cache.mkdir("oidc-provider")) as running:
+        yield running
+
+
+@pytest.fixture
+def hosted_team(hosted, sql):
+    sql("DELETE FROM attempts")
+    return Team(hosted.url, sql)
+
+
 @pytest.fixture
 def team(server, sql):
+    sql("DELETE FROM attempts")  # every test calls from the same network address
     return Team(server.url, sql)
 
 

@@ -1,13 +1,18 @@
 """Builds the Litestar application. This is the only module that knows every server package."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 from litestar import Litestar, Response
 from litestar.datastructures import State
 
-from tracedesk.auth.controllers import access, account, admin
+from tracedesk.auth.controllers import access, account, entering, organisation
 from tracedesk.auth.guard import guard
+from tracedesk.operating import controllers as operating
 from tracedesk.platform import controllers as server
+from tracedesk.platform import mailing
 from tracedesk.platform.database import Database
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.replies import as_refusal, refuse_in_json
@@ -17,30 +22,60 @@ from tracedesk.queues.controllers import invitations, items, queues
 from tracedesk.retention import controllers as retention
 from tracedesk.scores import controllers as scores
 from tracedesk.tenants import controllers as tenants
+from tracedesk.tenants import plans
 from tracedesk.traces import controllers as traces
 from tracedesk.traces.otlp import replies as otlp
 from tracedesk.ui import pages
 from tracedesk.ui.rendering import refuse_in_html
 
-_API = (server, account, admin, tenants, access, invitations, traces, retention, scores, queues, items)
+_API = (
+    server,
+    entering,
+    account,
+    operating,
+    tenants,
+    organisation,
+    access,
+    invitations,
+    traces,
+    retention,
+    scores,
+    queues,
+    items,
+)
 ENDPOINTS = endpoints_of([*(module.route for module in _API), *pages.ROUTES])
 
 
 def create_app(settings: Settings | None = None) -> Litestar:
     """The database must already be migrated."""
     settings = settings or Settings.from_environment()
+    plans.use_file(settings.plans_file)
     database = Database(settings.database_url)
     app = Litestar(
         route_handlers=[endpoint.handler() for endpoint in ENDPOINTS],
         guards=[guard],
         exception_handlers={Exception: _refuse},
         state=State({"settings": settings, "database": database, "endpoints": ENDPOINTS}),
-        on_shutdown=[database.close],
+        lifespan=[_running],
+        response_headers={"Strict-Transport-Security": "max-age=31536000"} if settings.url.startswith("https:") else {},
         openapi_config=None,
         logging_config=None,
     )
     refuse_undeclared_routes(app)
     return app
+
+
+@asynccontextmanager
+async def _running(app: Litestar) -> AsyncIterator[None]:
+    database, settings = app.state.database, app.state.settings
+    mail = asyncio.create_task(mailing.deliver_forever(database, settings)) if settings.smtp_url else None
+    try:
+        yield
+    finally:
+        if mail:
+            mail.cancel()
+            await asyncio.wait([mail])
+        await database.close()
 
 
 def _refuse(request: HttpRequest, error: Exception) -> Response[Any]:

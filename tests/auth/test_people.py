@@ -47,7 +47,7 @@ def test_a_link_works_once_even_in_a_race(team):
 def test_a_link_and_a_session_expire(team):
     token = team.invitation(new_email(), "viewer")
     team.sql("UPDATE invitations SET expires_at = now() WHERE org_id = %s", team.org_id)
-    team.sql("UPDATE sessions SET expires_at = now() WHERE account_id = %s", team.owner.id)
+    team.sql("UPDATE sessions SET created_at = now() - interval '30 days' WHERE account_id = %s", team.owner.id)
     browser_like(team.url).post("/auth/accept", {"token": token, "password": PASSWORD}, expect=400)
     team.owner.get("/auth/me", expect=401)
 

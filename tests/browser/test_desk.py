@@ -199,3 +199,51 @@ def test_hostile_content_is_inert_and_still_readable(desk, key, queue):
     expect(page.locator(".turn.assistant")).to_contain_text(markup)
     expect(page.locator(".turn.user")).to_contain_text("107505301260286111")
     expect(page.locator("#desk").locator("script, thinking, img, a[href='/x']")).to_have_count(0)
+
+
+def test_a_double_click_completes_one_item_not_two(desk, team, key, items):
+    for item in items:
+        team.score_fully(item)
+    page = desk()
+    button(page, "Complete & next").click()
+    shows(page, "Question 2")
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.keyboard.press("l")
+    shows(page, "Question 3")
+    assert key.get(QUEUE)["counts"]["completed"] == 1
+
+
+def test_answers_for_an_item_that_was_removed_stay_on_screen_and_say_so(desk, key, item):
+    page = desk()
+    answer(page)
+    key.delete(f"{QUEUE}/items/{item['id']}")
+    button(page, "Complete & next").click()
+    expect(page.get_by_role("alert")).to_contain_text("were not saved")
+    expect(page.get_by_role("radio", name="curt")).to_be_checked()
+    button(page, "Later").click()
+    shows(page, "Question 2")
+
+
+def test_new_questions_appear_with_the_draft_kept_and_the_note_reaches_the_queue_page(desk, key, item):
+    page = desk()
+    answer(page)
+    page.get_by_text("Note on this item").click()
+    page.get_by_label("Note on this item").fill("ask legal")
+    key.put(QUEUE, {"score_configs": ["tone"]})
+    button(page, "Complete & next").click()
+    expect(page.get_by_role("alert")).to_contain_text("questions have changed")
+    button(page, "Complete & next").click()
+    shows(page, "Question 2")
+    page.get_by_role("link", name="weekly-review").click()
+    expect(page.get_by_text("Note: ask legal")).to_be_visible()
+
+
+def test_what_markdown_or_the_chat_shape_would_hide_can_still_be_read(desk, key, queue):
+    asked = '{"messages": [{"role": "user", "content": "Hi"}], "customer": "gold tier"}'
+    [trace_id] = key.send(spans.chat(asked, '{"role": "assistant", "content": "9. __init__", "refund": 1234}'))
+    key.post(f"{QUEUE}/items", {"trace_id": trace_id})
+    page = desk()
+    page.get_by_text("As written").click()
+    for words in ("gold tier", "9. __init__", "1234"):
+        expect(page.get_by_text(words)).to_be_visible()

@@ -41,7 +41,7 @@ def test_an_invited_reviewer_joins_and_reads_the_steps_of_their_item(browse, tea
     page = browse(team.owner, f"{team.pages}/settings")
     page.get_by_role("button", name="Invite").click()
     page.get_by_label("Email").fill(new_email())
-    page.get_by_role("dialog").get_by_role("combobox").select_option("reviewer")
+    page.get_by_role("dialog").get_by_role("combobox", name="Role").select_option("reviewer")
     page.get_by_label("weekly-review").check()
     page.get_by_role("button", name="Make the link").click()
     expect(page.get_by_label("Invitation link")).to_contain_text("#token=")

@@ -10,7 +10,7 @@ from tests.support.servers import TRACEDESK, environment
 @pytest.fixture
 def shell(key, tmp_path):
     """Runs a bash script with `tracedesk` on its PATH, set up for the team's project."""
-    variables = environment(url=key.url, api_key=key.secret)
+    variables = environment(url=key.url, api_key=key.secret) | {"XDG_CONFIG_HOME": str(tmp_path), "HOME": str(tmp_path)}
     variables["PATH"] = f"{Path(TRACEDESK).parent}{os.pathsep}{variables['PATH']}"
 
     def run(script, status=0):

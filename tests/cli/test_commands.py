@@ -71,8 +71,8 @@ def test_the_other_commands_reach_their_routes(shell, team, key, items):
         f"tracedesk queues submit weekly-review {item} --annotator ada --value accuracy=0 --string tone=curt --note n"
     )
     assert "accuracy=0.0, tone=curt" in shell(f"tracedesk queues reviews weekly-review {item}").stdout
-    assert "pending" in shell(f"tracedesk queues reopen weekly-review {item} --annotator ada").stdout
     assert trace in shell("tracedesk traces ls --score 'accuracy<0.5' -q question").stdout
+    assert "pending" in shell(f"tracedesk queues reopen weekly-review {item} --annotator ada").stdout
     assert "Question 1" in shell(f"tracedesk traces show {trace}").stdout
     assert "curt" in shell(f"tracedesk scores ls --trace {trace} --name tone").stdout
     assert "warm, neutral, curt" in shell("tracedesk score-configs ls").stdout

@@ -68,7 +68,7 @@ def test_project_id_leads_every_key_of_project_data(sql):
 
 def test_every_table_of_tenants_has_row_level_security_that_binds_the_role(sql):
     unprotected = sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND NOT rowsecurity ORDER BY 1")
-    assert unprotected == [("alembic_version",), ("installation",)]
+    assert unprotected == [("alembic_version",), ("attempts",), ("installation",)]
     assert sql("SELECT rolsuper, rolbypassrls FROM pg_roles WHERE rolname = %s", APP_ROLE) == [(False, False)]
     assert sql("SELECT relname FROM pg_class WHERE relowner = %s::regrole", APP_ROLE) == []
 
@@ -78,7 +78,7 @@ def test_a_query_without_its_project_filter_reads_only_its_own_tenant(team, othe
     fill_every_table(other_team)
     for table in (*PROJECT_TABLES, "searchable_traces", "api_keys"):
         assert inside(team, f"SELECT DISTINCT project_id FROM {table}") == [team.project_id], table
-    for table in ("projects", "memberships", "invitations"):
+    for table in ("projects", "memberships", "roles", "invitations", "past_members", "trace_usage"):
         assert inside(team, f"SELECT DISTINCT org_id FROM {table}") == [team.org_id], table
     assert inside(team, "SELECT id FROM organisations") == [team.org_id]
     assert inside(team, "SELECT id FROM accounts") == [team.owner.id]

@@ -118,7 +118,7 @@ def test_items_put_off_come_last_for_that_reviewer_only(key, items):
     seen = []
     for _ in range(5):
         seen.append(take(key, "ada"))
-        key.post(f"{QUEUE}/items/{seen[-1]}/reopen", {"annotator": "ada", "later": True})
+        key.post(f"{QUEUE}/items/{seen[-1]}/release", {"annotator": "ada", "later": True})
     assert seen == [items[n]["id"] for n in (0, 1, 2, 0, 1)]
     assert take(key, "bo") == items[0]["id"]
 
@@ -127,7 +127,7 @@ def test_putting_off_an_item_that_someone_else_now_holds_leaves_their_claim(team
     take(key, "ada")
     team.let_claims_lapse()
     take(key, "bo")
-    assert key.post(f"{QUEUE}/items/{item['id']}/reopen", {"annotator": "ada", "later": True})["claimed_by"] == "bo"
+    assert key.post(f"{QUEUE}/items/{item['id']}/release", {"annotator": "ada", "later": True})["claimed_by"] == "bo"
 
 
 def test_fifty_calls_at_once_on_thirty_items_get_thirty_different_items(team, key, queue):
@@ -165,3 +165,9 @@ def test_fifty_reviewers_racing_through_two_server_processes_never_share_an_item
     assert team.key.get(QUEUE)["counts"] == {"pending": 0, "completed": 400, "skipped": 0}
     assert team.key.get("/scores", count=1)["total"] == 800
     assert len(team.audit("annotation_item.claimed")) == len(team.audit("annotation_item.completed")) == 400
+
+
+def test_releasing_never_undoes_a_review_finished_meanwhile(key, item):
+    take(key, "ada")
+    done = key.post(f"{QUEUE}/items/{item['id']}/submit", {"annotator": "bo", "scores": ANSWERS})
+    assert key.post(f"{QUEUE}/items/{item['id']}/release", {"annotator": "ada", "later": True}) == done

@@ -166,3 +166,10 @@ def test_an_action_needs_an_annotator_and_an_item_that_exists(key, item, action)
     key.post(on({"id": "0" * 32}, action), ADA, expect=404)
     key.post(on(item, action, "/queues/absent"), ADA, expect=404)
     assert key.post(on({"id": "c0ffee"}, action), ADA, expect=400)["error"] == "`id` must be 32 hex characters"
+
+
+def test_completing_over_anothers_skip_gives_no_right_to_undo_it(team, item):
+    vera = team.member("viewer")
+    team.owner.post(on(item, "skip"))
+    vera.post(on(item, "submit"), {"scores": ANSWERS})
+    vera.post(on(item, "reopen"), expect=403)

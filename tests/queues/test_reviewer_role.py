@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support import spans
 from tests.support.callers import ANSWERS, QUEUE
 
 
@@ -43,3 +44,9 @@ def test_taking_the_assignment_away_takes_the_items_too(key, reviewer, item):
 
 def test_assignees_confine_reviewers_only(team, reviewer):
     assert team.member("viewer").get(f"{QUEUE}/next")["item"]
+
+
+def test_a_reviewer_is_not_shown_the_filter_that_chose_an_item(team, key, queue):
+    key.send(spans.chat(attributes={"user.id": "u1"}))
+    key.post(f"{QUEUE}/items/from-traces", user_id="u1")
+    assert "fill" not in team.member("reviewer", queues=["weekly-review"]).get(f"{QUEUE}/next")["item"]

@@ -116,3 +116,17 @@ def test_a_reviews_score_cannot_be_replaced_or_deleted_while_the_review_stands(k
 @pytest.mark.parametrize("scope", ["write", "ingest"])
 def test_submit_needs_both_write_and_ingest(team, path, scope):
     assert team.key_with(scope).post(f"{path}/submit", REVIEW, expect=403)["code"] == "INSUFFICIENT_SCOPE"
+
+
+def test_a_reopened_reviews_scores_match_no_trace_filter(key, path):
+    key.post(f"{path}/submit", REVIEW)
+    assert len(key.get("/traces", score="tone=warm")["traces"]) == 1
+    key.post(f"{path}/reopen", {"annotator": "ada"})
+    assert key.get("/traces", score="tone=warm")["traces"] == []
+
+
+def test_scores_follow_their_queue_through_a_rename(key, queue, path):
+    key.post(f"{path}/submit", REVIEW)
+    key.delete("/score-configs/tone")
+    key.patch(QUEUE, {"name": "renamed", "score_configs": queue["score_configs"]})
+    assert [len(scores(key, queue=name)) for name in ("renamed", queue["id"], "weekly-review")] == [2, 2, 0]

@@ -46,6 +46,7 @@ def test_a_persons_score_is_always_human_and_a_keys_only_if_it_says_so(team, key
         ({"name": "x", "data_type": "boolean"}, "0, 1, true or false"), ({"config_version": 9}, "version 9"),
         ({"session_id": "s"}, "exactly one of `trace_id`"), ({"trace_id": None}, "exactly one of `trace_id`"),
         ({"timestamp": "9999-12-31T23:59:59-10:00"}, "timestamp"), ({"name": "n" * 201}, "[1].name"),
+        ({"name": "accuracy "}, "no space"),
     ],
 )  # fmt: skip
 def test_one_bad_score_refuses_the_whole_array(key, change, cause):

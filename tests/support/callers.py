@@ -5,6 +5,7 @@ from functools import cache, cached_property
 
 import argon2
 import httpx
+import pyotp
 
 from tests.support import spans
 from tests.support.servers import ADMIN_TOKEN
@@ -41,7 +42,7 @@ class Caller:
     def request(self, method, path, body=None, **options):
         return self.http.request(method, f"/api/v1{path}", json=body, **options)
 
-    def call(self, method, path, body=None, expect=(200, 201), **query):
+    def call(self, method, path, body=None, expect=(200, 201, 202), **query):
         reply = self.request(method, path, body, params=query or None)
         assert reply.status_code in (expect if isinstance(expect, tuple) else (expect,)), reply.text
         return reply.json()
@@ -93,13 +94,12 @@ class Team:
         """Signed in, with no role anywhere. Made in SQL, since real password hashing would slow every test."""
         email, token = new_email(), secrets.token_urlsafe()
         [(account_id,)] = self.sql(
-            "INSERT INTO accounts (id, email, name, password_hash, is_operator, disabled, known_to)"
-            " VALUES (gen_random_uuid(), %s, %s, %s, false, false, '{}') RETURNING id",
+            "INSERT INTO accounts (id, email, name, password_hash, email_confirmed, is_operator, disabled, known_to)"
+            " VALUES (gen_random_uuid(), %s, %s, %s, false, false, false, '{}') RETURNING id",
             email, name, _cheap_password_hash(),
         )  # fmt: skip
         self.sql(
-            "INSERT INTO sessions (id, token_hash, account_id, expires_at)"
-            " VALUES (gen_random_uuid(), %s, %s, now() + interval '1 day')",
+            "INSERT INTO sessions (id, token_hash, account_id) VALUES (gen_random_uuid(), %s, %s)",
             token_hash(token), account_id,
         )  # fmt: skip
         person = browser_like(self.url, id=account_id.hex, email=email)
@@ -159,3 +159,16 @@ class Team:
             " WHERE project_id = %s AND claimed_until IS NOT NULL",
             self.project_id,
         )
+
+
+def signed_in(url, email, password=PASSWORD, **more):
+    person = browser_like(url, email=email)
+    person.id = person.post("/auth/login", {"email": email, "password": password, **more})["id"]
+    return person
+
+
+def turn_on_two_factor(person):
+    """Returns the generator of its codes, whose current one is used up, and the recovery codes."""
+    offer = person.post("/auth/two-factor/offer", {"password": PASSWORD})
+    totp = pyotp.parse_uri(offer["otpauth_url"])
+    return totp, person.put("/auth/two-factor", {"enrolment": offer["enrolment"], "code": totp.now()})["recovery_codes"]

@@ -13,7 +13,7 @@ def project(server, sql):
     a, b, c = key.send(
         spans.chat("Où est ma THÉIÈRE ?", "Straße 5, Łódź", first, name="a", id="1" * 16),
         spans.chat("返品できますか？", "Привет", {"tag.tags": ["x"]}, name="b", second=1, lasts=3, error="boom"),
-        spans.chat("100% of_it", "plain", {"channel": "web"}, name="c", second=2),
+        spans.chat("100% of_it", '{"role": "plain", "said": "मुझे काम चाहिए"}', {"channel": "web"}, name="c", second=2),
     )
     key.send(spans.generation(a, "1" * 16, attributes={"gen_ai.usage.cost": 0.02}))
     key.put("/score-configs/accuracy", {"data_type": "numeric", "pass_threshold": 0.5})
@@ -37,7 +37,8 @@ def project(server, sql):
         ({"metadata.plan": "gold"}, "a"), ({"metadata.seats": "3"}, "a"), ({"metadata.geo.city": "Oslo"}, "a"),
         ({"metadata.channel": "web"}, "c"), ({"metadata.plan": "web"}, ""), ({"q": "theiere"}, "a"),
         ({"q": "STRASSE lodz où"}, "a"), ({"q": "返品"}, "b"), ({"q": "品"}, "b"), ({"q": "品返"}, ""),
-        ({"q": "ПРИВЕТ"}, "b"), ({"q": "100%"}, "c"), ({"q": "plain theiere"}, ""),
+        ({"q": "ПРИВЕТ"}, "b"), ({"q": "100%"}, "c"), ({"q": "plain काम"}, "c"), ({"q": "कीमा"}, ""),
+        ({"q": "plain theiere"}, ""),
         ({"tag": "x", "status": "ok"}, "a"), ({"name": "' OR 1=1 --"}, ""), ({"name": "{0}%(project)s\0"}, ""),
     ],
     ids=str,

@@ -7,31 +7,38 @@ from dataclasses import dataclass
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tracedesk.auth.sessions import COOKIE
+from tracedesk.auth.sessions import COOKIE, IS_LIVE, lifetimes
 from tracedesk.auth.tokens import token_hash
-from tracedesk.platform.access import Actor, Permission, leading_role, permissions_of
+from tracedesk.platform.access import Actor, Permission, Role, leading_role, permissions_of
 from tracedesk.platform.database import Db
-from tracedesk.platform.errors import Unauthenticated
+from tracedesk.platform.errors import Forbidden, Unauthenticated
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.schemas import new_id
+from tracedesk.tenants.models import PLAN_IN_FORCE
 
-_KEY = """
-SELECT k.id, k.name, k.scopes, k.public_key, k.org_id, k.project_id, o.plan
+# A use is written down only once the last one `is_stale`, so that nearly every request only reads.
+_KEY = f"""
+SELECT k.id, k.name, k.scopes, k.public_key, k.org_id, k.project_id, {PLAN_IN_FORCE} AS plan, o.suspended,
+       coalesce(k.last_used_at < now() - interval '1 minute', true) AS is_stale
 FROM api_keys k JOIN organisations o ON o.id = k.org_id
-WHERE k.secret_hash = %(hash)s AND k.revoked_at IS NULL
+WHERE k.secret_hash = %(hash)s AND k.revoked_at IS NULL AND coalesce(k.expires_at > now(), true)
 """
 
-_SESSION = """
-SELECT s.id AS session_id, a.id, a.email, a.is_operator, o.id AS org_id, o.plan,
-       ARRAY(SELECT m.role FROM memberships m WHERE m.account_id = a.id AND m.org_id = o.id
+_SESSION = f"""
+SELECT s.id AS session_id, s.provider_org_id, s.last_seen_at < now() - least(%(idle)s / 100, '1 minute') AS is_stale,
+       a.id, a.email, a.is_operator, o.id AS org_id, {PLAN_IN_FORCE} AS plan, o.suspended,
+       o.require_two_factor AND a.totp_secret IS NULL AS lacks_two_factor,
+       EXISTS (SELECT FROM providers WHERE org_id = o.id AND required) AS provider_required,
+       ARRAY(SELECT m.role FROM roles m WHERE m.account_id = a.id AND m.org_id = o.id
              AND (m.project_id IS NULL OR m.project_id = p.id)) AS roles,
-       EXISTS (SELECT FROM memberships m WHERE m.account_id = a.id AND m.org_id = o.id) AS in_org
+       EXISTS (SELECT FROM roles m WHERE m.account_id = a.id AND m.org_id = o.id) AS in_org
 FROM sessions s
 JOIN accounts a ON a.id = s.account_id AND NOT a.disabled
 LEFT JOIN projects p ON p.id = %(project_id)s::uuid
-LEFT JOIN organisations o ON o.id = coalesce(p.org_id, %(org_id)s::uuid)
-WHERE s.token_hash = %(hash)s AND s.expires_at > now()
+LEFT JOIN organisations o ON o.id = coalesce(p.org_id, %(org_id)s::uuid) AND o.id = coalesce(s.provider_org_id, o.id)
+WHERE s.token_hash = %(hash)s AND {IS_LIVE}
 """
+_NOTE_USE = "UPDATE {0} SET {1} = now() WHERE id = (SELECT id FROM {0} WHERE id = %(id)s FOR NO KEY UPDATE SKIP LOCKED)"
 
 
 class _KeyRow(Struct):
@@ -42,15 +49,22 @@ class _KeyRow(Struct):
     org_id: str
     project_id: str
     plan: str
+    suspended: bool
+    is_stale: bool
 
 
 class _SessionRow(Struct):
     session_id: str
+    provider_org_id: str | None
+    is_stale: bool
     id: str
     email: str
     is_operator: bool
     org_id: str | None
     plan: str | None
+    suspended: bool | None
+    lacks_two_factor: bool | None
+    provider_required: bool
     roles: list[str]
     in_org: bool
 
@@ -85,7 +99,10 @@ async def as_key(db: Db, request: HttpRequest) -> Actor:
     public, secret = _key_pair(request)
     key = await db.first(_KeyRow, _KEY, hash=token_hash(secret))
     if key is None or public not in (None, key.public_key):
-        raise Unauthenticated("this key is not valid: it is mistyped, or has been revoked")
+        raise Unauthenticated("this key is not valid: it is mistyped, has expired or has been revoked")
+    _refuse_suspended(key.suspended)
+    if key.is_stale:
+        await db.execute(_NOTE_USE.format("api_keys", "last_used_at"), id=key.id)
     return replace(
         anonymous(request),
         type="key",
@@ -101,22 +118,41 @@ async def as_key(db: Db, request: HttpRequest) -> Actor:
 async def as_person(db: Db, request: HttpRequest, tenant: Tenant) -> Actor | None:
     """The actor is inside `tenant` only if they belong to it."""
     cookie_hash = token_hash(request.cookies[COOKIE])
-    found = await db.first(_SessionRow, _SESSION, hash=cookie_hash, **vars(tenant))
+    limits = lifetimes(request.app.state.settings)
+    found = await db.first(_SessionRow, _SESSION, hash=cookie_hash, **vars(tenant), **limits)
     if found is None:
         return None
-    own = {Permission.OWN_ACCOUNT, Permission.OPERATE} if found.is_operator else {Permission.OWN_ACCOUNT}
+    if found.is_stale:
+        await db.execute(_NOTE_USE.format("sessions", "last_seen_at"), id=found.session_id)
+    # An organisation's owners run its provider, so they can make it vouch for anyone. Its word counts only there.
+    own = {Permission.OWN_ACCOUNT}
+    if found.provider_org_id is None:
+        own |= {Permission.OWN_CREDENTIALS, Permission.OPERATE} if found.is_operator else {Permission.OWN_CREDENTIALS}
     actor = replace(
         anonymous(request),
         type="account",
         id=found.id,
         label=found.email,
         session_id=found.session_id,
+        provider_org_id=found.provider_org_id,
         permissions=permissions_of(found.roles) | own,
     )
-    if found.roles if tenant.project_id else found.in_org:
-        role = leading_role(found.roles)
-        return replace(actor, role=role, org_id=found.org_id, project_id=tenant.project_id, plan=found.plan)
-    return actor
+    if not (found.roles if tenant.project_id else found.in_org):
+        return actor
+    _refuse_suspended(found.suspended)
+    if found.provider_org_id is None:
+        if found.provider_required and Role.OWNER not in found.roles:
+            raise Forbidden("this organisation requires signing in through its own provider", code="SSO_REQUIRED")
+        if found.lacks_two_factor:
+            message = "this organisation requires two-factor sign-in; turn it on from your account page"
+            raise Forbidden(message, code="TWO_FACTOR_REQUIRED")
+    role = leading_role(found.roles)
+    return replace(actor, role=role, org_id=found.org_id, project_id=tenant.project_id, plan=found.plan)
+
+
+def _refuse_suspended(suspended: bool | None) -> None:
+    if suspended:
+        raise Forbidden("this organisation is suspended; ask this server's operator", code="ORG_SUSPENDED")
 
 
 def _key_pair(request: HttpRequest) -> tuple[str | None, str]:

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from litestar.connection import ASGIConnection
 from litestar.handlers import BaseRouteHandler
+from msgspec.structs import replace
 
 from tracedesk.auth import credentials
 from tracedesk.auth.credentials import Tenant
@@ -18,7 +19,7 @@ from tracedesk.tenants.plans import require_feature
 
 PROJECT_HEADER = "X-Tracedesk-Project"
 
-_NEEDS_NO_TENANT = (Permission.PUBLIC, Permission.OWN_ACCOUNT, Permission.OPERATE)
+_NEEDS_NO_TENANT = (Permission.PUBLIC, Permission.OWN_ACCOUNT, Permission.OWN_CREDENTIALS, Permission.OPERATE)
 
 
 async def guard(connection: ASGIConnection[Any, Any, Any, Any], handler: BaseRouteHandler) -> None:
@@ -42,7 +43,7 @@ async def _admit(request: HttpRequest, endpoint: Endpoint) -> Actor:
         actor.require(permission)
     if endpoint.feature:
         require_feature(actor.plan, endpoint.feature)
-    return actor
+    return replace(actor, type="operator") if Permission.OPERATE in endpoint.needs else actor
 
 
 async def _authenticate(request: HttpRequest, endpoint: Endpoint, tenant: Tenant) -> Actor:

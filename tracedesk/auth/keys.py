@@ -7,6 +7,7 @@ import msgspec
 from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import record
 from tracedesk.auth.models import ApiKey, ApiKeys
+from tracedesk.auth.naming import name_accounts
 from tracedesk.auth.schemas import Key, KeyPage, NewKey
 from tracedesk.auth.tokens import new_token, token_hash
 from tracedesk.platform.access import Actor, Permission, Scope
@@ -21,7 +22,7 @@ OWNER_ONLY_SCOPES = (Scope.ERASE, Scope.AUDIT)
 _KEYS = Listing(
     "keys",
     Key,
-    "id, name, scopes, public_key, created_at, created_by, revoked_at",
+    "id, name, scopes, public_key, created_at, created_by, expires_at, last_used_at, revoked_at",
     "api_keys",
     {"created_at": Time, "id": Id},
     newest_first=True,
@@ -47,14 +48,18 @@ async def create_key(db: Db, actor: Actor, wanted: NewKey) -> Key:
         public_key=f"td-pk-{secrets.token_hex(12)}",
         secret_hash=token_hash(secret),
         created_by=actor.account_id,
+        expires_at=wanted.expires_at,
     )
     await (await db.repository(ApiKeys)).add(key)
-    await record(db, actor, Action.KEY_CREATED, key.id, key.name, scopes=scopes)
+    await record(db, actor, Action.KEY_CREATED, key.id, key.name, scopes=scopes, expires_at=key.expires_at)
     return msgspec.structs.replace(msgspec.convert(key, Key, from_attributes=True), secret_key=secret)
 
 
-async def list_keys(db: Db, query: PageQuery) -> KeyPage:
+async def list_keys(db: Db, reader: Actor, query: PageQuery) -> KeyPage:
     keys, paging = await _KEYS.page(db, Where("project_id = %(project)s"), query)
+    makers = await name_accounts(db, reader, (key.created_by for key in keys))
+    for key in keys:
+        key.created_by_name = makers[key.created_by].name if key.created_by else None
     return KeyPage(keys=keys, **paging)
 
 

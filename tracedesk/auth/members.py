@@ -1,25 +1,28 @@
-"""Roles in a project. An owner's role belongs to the organisation, whichever project it is set through."""
+"""Roles, in the transaction's project or, where it has none, in its whole organisation.
+
+An owner's role always belongs to the organisation, whichever project it is set through.
+"""
+
+from datetime import datetime
+from typing import Any
 
 from msgspec import Struct
 
 from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import record
 from tracedesk.auth.models import Account, Accounts, Membership, Memberships
-from tracedesk.auth.schemas import Member, MemberPage
+from tracedesk.auth.schemas import Member, MemberPage, RoleChange
+from tracedesk.auth.seats import require_seat
+from tracedesk.auth.tokens import token_hash
 from tracedesk.platform.access import Actor, Role, leading_role
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Conflict, NotFound
 from tracedesk.platform.paging import Listing, PageQuery, Where
 from tracedesk.tenants.organising import locked_organisation
-from tracedesk.tenants.plans import require_room
 
-# The roles of the account `a` in the transaction's project.
-ROLES_HERE = """
-ARRAY(SELECT m.role FROM memberships m JOIN projects p ON p.org_id = m.org_id AND p.id = %(project)s
-      WHERE m.account_id = a.id AND (m.project_id IS NULL OR m.project_id = p.id))
-"""
-
-_TAKES_A_SEAT = [Role.OWNER, Role.EDITOR, Role.VIEWER]
+_HERE = "m.org_id = %(org)s AND (m.project_id IS NULL OR m.project_id = coalesce(%(project)s, m.project_id))"
+# The roles of the account `a`. The statement needs `%(org)s`.
+ROLES_HERE = f"ARRAY(SELECT m.role FROM roles m WHERE m.account_id = a.id AND {_HERE})"
 
 
 class _MemberRow(Struct):
@@ -27,93 +30,90 @@ class _MemberRow(Struct):
     email: str
     name: str | None
     disabled: bool
+    two_factor: bool
     roles: list[str]
+    until: datetime | None
 
 
-_MEMBERS = Listing(
-    "members", _MemberRow, f"a.id, a.email, a.name, a.disabled, {ROLES_HERE} AS roles", "accounts a", {"email": str}
-)
+_COLUMNS = f"""
+a.id, a.email, a.name, a.disabled, a.totp_secret IS NOT NULL AS two_factor, {ROLES_HERE} AS roles,
+(SELECT max(m.until) FROM roles m WHERE m.account_id = a.id AND {_HERE} HAVING every(m.until IS NOT NULL)) AS until
+"""
+_MEMBERS = Listing("members", _MemberRow, _COLUMNS, "accounts a", {"email": str})
 
 
-async def list_members(db: Db, query: PageQuery, account_ids: list[str] | None = None) -> MemberPage:
-    where = Where()
-    where.add(
-        "a.id IN (SELECT account_id FROM memberships"
-        " WHERE org_id = {} AND (project_id IS NULL OR project_id = %(project)s))",
-        db.org_id,
-    )
-    where.add("a.id = ANY({}::uuid[])", account_ids)
+async def list_members(db: Db, query: PageQuery) -> MemberPage:
+    where = Where(f"a.id IN (SELECT m.account_id FROM roles m WHERE {_HERE})", org=db.org_id)
     rows, paging = await _MEMBERS.page(db, where, query)
     members = [
-        Member(id=row.id, email=row.email, name=row.name, disabled=row.disabled, role=role)
+        Member(row.id, row.email, role, row.name, row.disabled, row.two_factor, row.until)
         for row in rows
         if (role := leading_role(row.roles))
     ]
     return MemberPage(members=members, **paging)
 
 
-async def admit(db: Db, actor: Actor, account: Account, role: Role) -> None:
-    """Give an invited account its role. An invitation never demotes an owner."""
+async def admit(db: Db, actor: Actor, account: Account, grant: RoleChange) -> None:
+    """Give a newcomer or an invited account its role. This never demotes an owner."""
+    org_id, project_id = db.org_id, db.project_id
+    await db.enter(None)  # the organisation cannot see the account yet
+    sql = "UPDATE accounts SET known_to = known_to || %(org)s::uuid WHERE id = %(id)s AND %(org)s <> ALL(known_to)"
+    await db.execute(sql, id=account.id, org=org_id)
+    await db.enter(org_id, project_id)
     await locked_organisation(db)
-    held = await _membership(db, account.id)
+    sql = "INSERT INTO past_members (org_id, email_hash) VALUES (%(org)s, %(hash)s) ON CONFLICT DO NOTHING"
+    await db.execute(sql, org=org_id, hash=token_hash(account.email))
+    held = _exactly_here(db, await _memberships(db, account.id))
     if held is None or held.role != Role.OWNER:
-        await _set_role(db, actor, account, held, role)
+        await _set_role(db, actor, account, held, grant)
 
 
-async def change_role(db: Db, actor: Actor, account_id: str, role: Role) -> Member:
-    account, held = await _locked_member(db, account_id)
-    await _set_role(db, actor, account, held, role)
-    return Member(id=account.id, email=account.email, name=account.name, disabled=account.disabled, role=role)
+async def was_ever_a_member(db: Db, email: str) -> bool:
+    sql = "SELECT true FROM past_members WHERE org_id = %(org)s AND email_hash = %(hash)s"
+    return bool(await db.value(sql, org=db.org_id, hash=token_hash(email)))
+
+
+async def change_role(db: Db, actor: Actor, account_id: str, grant: RoleChange) -> Member:
+    account, reaching = await _locked_member(db, account_id)
+    await _set_role(db, actor, account, _exactly_here(db, reaching), grant)
+    return Member(account.id, account.email, grant.role, account.name, account.disabled, until=grant.until)
 
 
 async def remove_member(db: Db, actor: Actor, account_id: str) -> None:
-    account, held = await _locked_member(db, account_id)
-    await _withdraw(db, account, held)
-    org_wide = held.project_id is None
-    await record(db, actor, Action.MEMBER_REMOVED, account.id, account.email, org_wide=org_wide, role=held.role)
+    """Ends every role that lets them in here."""
+    account, reaching = await _locked_member(db, account_id)
+    org_id, project_id = db.org_id, db.project_id
+    for held in reaching:
+        await _withdraw(db, account, held)
+        await db.enter(org_id, held.project_id)
+        await record(db, actor, Action.MEMBER_REMOVED, account.id, account.email, role=held.role)
+    await db.enter(org_id, project_id)
 
 
 async def require_another_owner(db: Db, account_id: str) -> None:
     org = await locked_organisation(db)
-    owners = await db.column("SELECT account_id FROM memberships WHERE org_id = %(org)s AND role = 'owner'", org=org.id)
+    owners = await db.column("SELECT account_id FROM roles WHERE org_id = %(org)s AND role = 'owner'", org=org.id)
     if owners == [account_id]:
         raise Conflict(f"{org.name} would be left without an owner; make someone else an owner first")
 
 
-async def require_seat(db: Db, email: str, role: Role) -> None:
-    """An open invitation holds a seat, so that whoever follows a link is not turned away."""
-    if role not in _TAKES_A_SEAT:
+async def _set_role(db: Db, actor: Actor, account: Account, held: Membership | None, grant: RoleChange) -> None:
+    if held and (held.role, held.until) == (grant.role, grant.until):
         return
-    org = await locked_organisation(db)
-    seated = await db.column(
-        "SELECT a.email FROM memberships m JOIN accounts a ON a.id = m.account_id"
-        " WHERE m.org_id = %(org)s AND m.role = ANY(%(roles)s)"
-        " UNION SELECT email FROM invitations WHERE org_id = %(org)s AND role = ANY(%(roles)s) AND expires_at > now()",
-        org=org.id,
-        roles=[role.value for role in _TAKES_A_SEAT],
-    )
-    if email not in seated:
-        require_room(org.plan, "members", len(seated))
-
-
-async def _set_role(db: Db, actor: Actor, account: Account, held: Membership | None, role: Role) -> None:
-    if held and held.role == role:
-        return
-    await require_seat(db, account.email, role)
+    await require_seat(db, account.email, grant.role)
     if held:
         await _withdraw(db, account, held)
-    project_id = None if role == Role.OWNER else db.project_id
-    if role == Role.OWNER:  # it takes the place of every other role in the organisation
+    project_id = None if grant.role == Role.OWNER else db.project_id
+    if grant.role == Role.OWNER:  # it takes the place of every other role in the organisation
         sql = "DELETE FROM memberships WHERE org_id = %(org)s AND account_id = %(id)s"
         await db.execute(sql, org=db.org_id, id=account.id)
-    membership = Membership(account_id=account.id, org_id=db.org_id, project_id=project_id, role=role)
+    after: dict[str, Any] = {"role": grant.role, "until": grant.until}
+    membership = Membership(account_id=account.id, org_id=db.org_id, project_id=project_id, **after)
     await (await db.repository(Memberships)).add(membership)
+    details = {"before": {"role": held.role, "until": held.until}, "after": after} if held else after
     org_wide = project_id is None or (held is not None and held.project_id is None)
-    if held:
-        change = {"before": {"role": held.role}, "after": {"role": role}}
-        await record(db, actor, Action.MEMBER_UPDATED, account.id, account.email, org_wide=org_wide, **change)
-    else:
-        await record(db, actor, Action.MEMBER_ADDED, account.id, account.email, org_wide=org_wide, role=role)
+    action = Action.MEMBER_UPDATED if held else Action.MEMBER_ADDED
+    await record(db, actor, action, account.id, account.email, org_wide=org_wide, **details)
 
 
 async def _withdraw(db: Db, account: Account, held: Membership) -> None:
@@ -121,33 +121,28 @@ async def _withdraw(db: Db, account: Account, held: Membership) -> None:
     if held.role == Role.OWNER:
         await require_another_owner(db, account.id)
     await db.execute(
-        "DELETE FROM invitations WHERE org_id = %(org)s AND (invited_by = %(id)s"
-        " OR email = %(email)s AND (project_id = %(project)s OR role = 'owner' OR %(org_wide)s))",
+        "DELETE FROM invitations WHERE org_id = %(org)s AND (invited_by = %(id)s OR email = %(email)s"
+        " AND (project_id IS NULL OR project_id = coalesce(%(within)s::uuid, project_id) OR role = 'owner'))",
         org=db.org_id,
         id=account.id,
         email=account.email,
-        org_wide=held.project_id is None,
+        within=held.project_id and db.project_id,
     )
     await db.execute("DELETE FROM memberships WHERE id = %(id)s", id=held.id)
 
 
-async def _membership(db: Db, account_id: str) -> Membership | None:
+async def _memberships(db: Db, account_id: str) -> list[Membership]:
     held = await (await db.repository(Memberships)).get_many(org_id=db.org_id, account_id=account_id)
-    return next((one for one in held if one.role == Role.OWNER or one.project_id == db.project_id), None)
+    return [one for one in held if db.project_id is None or one.project_id in (None, db.project_id)]
 
 
-async def _locked_member(db: Db, account_id: str) -> tuple[Account, Membership]:
+def _exactly_here(db: Db, reaching: list[Membership]) -> Membership | None:
+    return next((one for one in reaching if one.role == Role.OWNER or one.project_id == db.project_id), None)
+
+
+async def _locked_member(db: Db, account_id: str) -> tuple[Account, list[Membership]]:
     await locked_organisation(db)
-    held = await _membership(db, account_id)
-    if held is None:
+    reaching = await _memberships(db, account_id)
+    if not reaching:
         raise NotFound(f"the account {account_id} is not a member here")
-    return await (await db.repository(Accounts)).get(account_id), held
-
-
-async def make_known(db: Db, account: Account, org_id: str) -> None:
-    """Let an organisation see an account that is about to join it."""
-    await db.execute(
-        "UPDATE accounts SET known_to = known_to || %(org)s::uuid WHERE id = %(id)s AND %(org)s <> ALL(known_to)",
-        id=account.id,
-        org=org_id,
-    )
+    return await (await db.repository(Accounts)).get(account_id), reaching

@@ -1,10 +1,10 @@
 from datetime import datetime
 
 from advanced_alchemy.repository import SQLAlchemyAsyncRepository
-from sqlalchemy import ARRAY, ForeignKey, LargeBinary, Text, UniqueConstraint
+from sqlalchemy import ARRAY, BigInteger, ForeignKey, LargeBinary, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from tracedesk.platform.models import DirectoryModel, Exact, HexId, Timestamp
+from tracedesk.platform.models import DirectoryModel, Exact, HexId, Model, Timestamp, time_of_insert
 from tracedesk.tenants.models import Organisation, Project
 
 
@@ -17,7 +17,12 @@ class Account(DirectoryModel):
 
     email: Mapped[str] = mapped_column(Exact, unique=True)
     name: Mapped[str | None] = mapped_column(Text)
-    password_hash: Mapped[str] = mapped_column(Text)
+    # Until its holder has followed a link sent to it, the address may be a squatter's.
+    email_confirmed: Mapped[bool] = mapped_column(default=False)
+    password_hash: Mapped[str | None] = mapped_column(Text)
+    totp_secret: Mapped[str | None] = mapped_column(Text)
+    totp_last_step: Mapped[int | None] = mapped_column(BigInteger)
+    recovery_hashes: Mapped[list[bytes] | None] = mapped_column(ARRAY(LargeBinary))
     is_operator: Mapped[bool] = mapped_column(default=False)
     disabled: Mapped[bool] = mapped_column(default=False)
     # Every organisation that it has ever joined. Row-level security hides the account from all others.
@@ -29,11 +34,33 @@ class Session(DirectoryModel):
 
     token_hash: Mapped[bytes] = mapped_column(LargeBinary, unique=True)
     account_id: Mapped[str] = mapped_column(HexId, _goes_with(Account), index=True)
-    expires_at: Mapped[datetime] = mapped_column(Timestamp)
+    provider_org_id: Mapped[str | None] = mapped_column(HexId, _goes_with(Organisation))
+    last_seen_at: Mapped[datetime] = time_of_insert()
+    ip: Mapped[str | None] = mapped_column(Text)
+    user_agent: Mapped[str | None] = mapped_column(Text)
+
+
+class AccountLink(DirectoryModel):
+    """A single-use link to sign up, to confirm an address or to choose a new password."""
+
+    __tablename__ = "account_links"
+
+    token_hash: Mapped[bytes] = mapped_column(LargeBinary, unique=True)
+    purpose: Mapped[str] = mapped_column(Text)
+    email: Mapped[str] = mapped_column(Exact, index=True)
+    expires_at: Mapped[datetime] = mapped_column(Timestamp, index=True)
+
+
+class Attempts(Model):
+    __tablename__ = "attempts"
+
+    subject: Mapped[bytes] = mapped_column(LargeBinary, primary_key=True)
+    count: Mapped[int]
+    resets_at: Mapped[datetime] = mapped_column(Timestamp, index=True)
 
 
 class Membership(DirectoryModel):
-    """Without a project, the role holds in the whole organisation."""
+    """Without a project, the role holds in the whole organisation. The view `roles` has those not yet ended."""
 
     __tablename__ = "memberships"
     __table_args__ = (UniqueConstraint("account_id", "org_id", "project_id", postgresql_nulls_not_distinct=True),)
@@ -42,12 +69,49 @@ class Membership(DirectoryModel):
     org_id: Mapped[str] = mapped_column(HexId, _goes_with(Organisation), index=True)
     project_id: Mapped[str | None] = mapped_column(HexId, _goes_with(Project))
     role: Mapped[str] = mapped_column(Text)
+    until: Mapped[datetime | None] = mapped_column(Timestamp)
+
+
+class PastMember(Model):
+    """Each address that an organisation has ever admitted, hashed. Deleting the account does not make it new."""
+
+    __tablename__ = "past_members"
+
+    org_id: Mapped[str] = mapped_column(HexId, _goes_with(Organisation), primary_key=True)
+    email_hash: Mapped[bytes] = mapped_column(LargeBinary, primary_key=True)
+
+
+class Provider(DirectoryModel):
+    __tablename__ = "providers"
+
+    org_id: Mapped[str] = mapped_column(HexId, _goes_with(Organisation), unique=True)
+    issuer: Mapped[str] = mapped_column(Text)
+    client_id: Mapped[str] = mapped_column(Text)
+    client_secret: Mapped[str] = mapped_column(Text)
+    required: Mapped[bool]
+    default_role: Mapped[str | None] = mapped_column(Text)
+    default_projects: Mapped[list[str]] = mapped_column(ARRAY(HexId))
+
+
+class Identity(DirectoryModel):
+    """A person as one organisation's provider knows them. Cut from its account, it still marks them as not new."""
+
+    __tablename__ = "identities"
+    __table_args__ = (UniqueConstraint("org_id", "issuer", "subject"),)
+
+    org_id: Mapped[str] = mapped_column(HexId, _goes_with(Organisation))
+    issuer: Mapped[str] = mapped_column(Exact)
+    subject: Mapped[str] = mapped_column(Exact)
+    account_id: Mapped[str | None] = mapped_column(HexId, ForeignKey(Account.id, ondelete="SET NULL"), index=True)
 
 
 class Invitation(DirectoryModel):
     __tablename__ = "invitations"
 
     token_hash: Mapped[bytes] = mapped_column(LargeBinary, unique=True)
+    # The mail holds a token of its own. The inviter never sees it, so following it proves the address.
+    mailed_token_hash: Mapped[bytes | None] = mapped_column(LargeBinary, unique=True)
+    until: Mapped[datetime | None] = mapped_column(Timestamp)
     org_id: Mapped[str] = mapped_column(HexId, _goes_with(Organisation), index=True)
     project_id: Mapped[str | None] = mapped_column(HexId, _goes_with(Project))
     email: Mapped[str] = mapped_column(Exact)
@@ -67,6 +131,8 @@ class ApiKey(DirectoryModel):
     public_key: Mapped[str] = mapped_column(Text)
     secret_hash: Mapped[bytes] = mapped_column(LargeBinary, unique=True)
     created_by: Mapped[str | None] = mapped_column(HexId)
+    expires_at: Mapped[datetime | None] = mapped_column(Timestamp)
+    last_used_at: Mapped[datetime | None] = mapped_column(Timestamp)
     revoked_at: Mapped[datetime | None] = mapped_column(Timestamp)
 
 
@@ -88,3 +154,11 @@ class Invitations(SQLAlchemyAsyncRepository[Invitation]):
 
 class ApiKeys(SQLAlchemyAsyncRepository[ApiKey]):
     model_type = ApiKey
+
+
+class Providers(SQLAlchemyAsyncRepository[Provider]):
+    model_type = Provider
+
+
+class Identities(SQLAlchemyAsyncRepository[Identity]):
+    model_type = Identity

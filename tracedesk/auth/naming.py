@@ -30,7 +30,7 @@ class _Row(Struct):
 
 async def name_accounts(db: Db, reader: Actor, account_ids: Iterable[str | None]) -> dict[str, Person]:
     people = {id: Person("a deleted account", "deleted") for id in account_ids if id}
-    for row in await db.all(_Row, _PEOPLE, ids=list(people)) if people else ():
+    for row in await db.all(_Row, _PEOPLE, ids=list(people), org=db.org_id) if people else ():
         name = row.name or (row.email if reader.may(Permission.SEE_EMAILS) else "a member")
         people[row.id] = Person(name, "disabled" if row.disabled else leading_role(row.roles) or "removed")
     return people

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from tracedesk.auth import accounts, keys, members
 from tracedesk.auth.models import Account
 from tracedesk.auth.passwords import hash_password
-from tracedesk.auth.schemas import Key, NewKey, SetUp
+from tracedesk.auth.schemas import Key, NewKey, RoleChange, SetUp
 from tracedesk.auth.sessions import acting_as
 from tracedesk.platform.access import Actor, Role, Scope, permissions_of
 from tracedesk.platform.database import Db
@@ -16,6 +16,7 @@ from tracedesk.platform.errors import Conflict, Forbidden
 from tracedesk.tenants import organising
 from tracedesk.tenants.models import Project
 from tracedesk.tenants.plans import Plan
+from tracedesk.tenants.schemas import OrganisationChange
 
 
 async def setup_token(db: Db, secret_key: str) -> str | None:
@@ -30,6 +31,7 @@ async def enter_first_organisation(db: Db, actor: Actor, name: str) -> None:
         await db.enter(org_id)
     else:
         org = await organising.create_organisation(db, actor, name, Plan.TEAM)
+        org.unlimited = True
         await db.execute("UPDATE installation SET first_org_id = %(id)s", id=org.id)
 
 
@@ -41,18 +43,22 @@ async def set_up(db: Db, actor: Actor, secret_key: str, form: SetUp) -> tuple[Ac
     await _require_token(db, secret_key, form.token)
     await db.execute("UPDATE installation SET setup_nonce = gen_random_uuid()")
 
-    account = await accounts.create_account(db, form.email, password_hash, form.name, is_operator=True)
+    account = await accounts.create_account(db, form.email, password_hash, form.name, email_confirmed=True)
+    account.is_operator = True
     owner = replace(acting_as(actor, account), permissions=permissions_of([Role.OWNER]))
     await enter_first_organisation(db, owner, form.organisation)
-    org = await organising.rename_organisation(db, owner, form.organisation)
-    await db.enter(None)
-    await members.make_known(db, account, org.id)
-    await db.enter(org.id)
-    await members.admit(db, owner, account, Role.OWNER)
-    project = await organising.create_project(db, owner, form.project)
-    await db.enter(org.id, project.id)
+    await organising.update_organisation(db, owner, OrganisationChange(name=form.organisation))
+    project = await settle_founder(db, owner, account, form.project)
     key = await keys.create_key(db, owner, NewKey(name="First key", scopes=[Scope.READ, Scope.WRITE, Scope.INGEST]))
     return account, project, key
+
+
+async def settle_founder(db: Db, actor: Actor, account: Account, project_name: str) -> Project:
+    """Make them the owner of the transaction's organisation, and carry on inside its first project."""
+    await members.admit(db, actor, account, RoleChange(Role.OWNER))
+    project = await organising.create_project(db, actor, project_name)
+    await db.enter(project.org_id, project.id)
+    return project
 
 
 async def _require_token(db: Db, secret_key: str, given: str) -> None:

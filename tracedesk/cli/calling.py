@@ -3,12 +3,13 @@
 import functools
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import click
 
+from tracedesk.cli import output
 from tracedesk.cli.output import printable
 from tracedesk.client import ApiError, Client, TracedeskError
 
@@ -21,6 +22,14 @@ class Result:
 
     reply: Any
     show: Callable[[Any], None]
+
+
+def listing(plural: str, records: Iterable[Mapping[str, Any]], *columns: str) -> Result:
+    """For records whose fields need no more than a column each."""
+    found = list(records)
+    rows = ([output.cell(column, record.get(column)) for column in columns] for record in found)
+    headings = [column.removesuffix("_at").replace("_", " ") for column in columns]
+    return Result({plural: found}, lambda _: output.table(headings, rows, f"No {plural}."))
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -51,17 +60,29 @@ def report(call: Callable[[], Result], as_json: bool) -> None:
         result.show(result.reply)
 
 
-def calls_api(command: Callable[..., Result]) -> Callable[..., None]:
-    """Gives the command a client as its first argument, and prints its result or the server's refusal."""
+def calling(connect: Callable[..., object], credential: Decorator = lambda command: command) -> Decorator:
+    """Gives a command a client as its first argument, and prints its result or the server's refusal.
 
-    @json_option
-    @url_option
-    @click.option("--api-key", help="A project's secret key.  [default: $TRACEDESK_API_KEY]")
-    @functools.wraps(command)
-    def run(as_json: bool, url: str | None, api_key: str | None, **options: Any) -> None:
-        report(lambda: command(Client(url, api_key), **options), as_json)
+    `connect` takes the `--url`, then the value of `credential`, an option named "credential", if there is one.
+    """
 
-    return run
+    def decorate(command: Callable[..., Result]) -> Callable[..., None]:
+        @json_option
+        @url_option
+        @credential
+        @functools.wraps(command)
+        def run(as_json: bool, url: str | None, **options: Any) -> None:
+            secret = [options.pop("credential")] if "credential" in options else []
+            report(lambda: command(connect(url, *secret), **options), as_json)
+
+        return run
+
+    return decorate
+
+
+calls_api = calling(
+    Client, click.option("--api-key", "credential", help="A project's secret key.  [default: $TRACEDESK_API_KEY]")
+)
 
 
 def key_values(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str] | None:

@@ -9,9 +9,9 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 
 import uvicorn
+from msgspec.structs import replace
 from uvicorn.supervisors import Multiprocess
 
 from tracedesk.auth.setting_up import setup_token
@@ -20,7 +20,8 @@ from tracedesk.platform import data_folder
 from tracedesk.platform.database import Database
 from tracedesk.platform.errors import StartupError as StartupError
 from tracedesk.platform.migrating import prepare_database
-from tracedesk.platform.settings import Settings
+from tracedesk.platform.settings import Settings, networks
+from tracedesk.tenants import plans
 
 SHUTDOWN_SECONDS = 10
 
@@ -30,6 +31,7 @@ say = functools.partial(print, flush=True)
 def launch(data_dir: str | None, host: str, port: int, workers: int, *, demo: bool) -> None:
     settings = Settings.from_environment()
     settings = replace(settings, data_dir=data_dir or settings.data_dir)
+    plans.use_file(settings.plans_file)
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):  # each unwinds the stack below, as Ctrl-C does
         if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
             signal.signal(getattr(signal, name), signal.default_int_handler)
@@ -48,10 +50,11 @@ def launch(data_dir: str | None, host: str, port: int, workers: int, *, demo: bo
         prepare_database(settings)
         token = asyncio.run(_first_run(settings, demo=demo))
 
-        address = settings.url.rstrip("/") or _address(host, listener.getsockname()[1])
-        say(f"Tracedesk is at {address} (Ctrl-C stops it).{kept_in}")
+        settings = replace(settings, listening_at=_address(host, listener.getsockname()[1]))
+        behind = "" if settings.address == settings.listening_at else f" It is listening at {settings.listening_at}."
+        say(f"Tracedesk is at {settings.address} (Ctrl-C stops it).{behind}{kept_in}")
         if token:
-            say(f"Create your account with this one-time set-up link:\n\n  {address}/setup#token={token}\n")
+            say(f"Create your account with this one-time set-up link:\n\n  {settings.address}/setup#token={token}\n")
         _serve(replace(settings, migration_url=""), listener, workers)
 
 
@@ -104,6 +107,8 @@ def _serve(settings: Settings, listener: socket.socket, workers: int) -> None:
         access_log=False,
         server_header=False,
         ws="none",
+        proxy_headers=bool(settings.trusted_proxies),
+        forwarded_allow_ips=[str(network) for network in networks(settings.trusted_proxies)],
         timeout_keep_alive=75,  # longer than exporters and proxies keep an idle connection
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         timeout_worker_healthcheck=60,

@@ -1,17 +1,22 @@
 import click
 
+from tracedesk.cli.access import keys, members, projects, usage
+from tracedesk.cli.admin import admin
 from tracedesk.cli.queues import queues
 from tracedesk.cli.scores import score_configs, scores
 from tracedesk.cli.serve import serve
+from tracedesk.cli.signing_in import login, logout
 from tracedesk.cli.traces import traces
 
 
 @click.group(
-    commands=[serve, traces, score_configs, scores, queues], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[serve, traces, score_configs, scores, queues, login, logout, projects, members, keys, usage, admin],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="tracedesk")
 def main() -> None:
     """Human review of LLM traces.
 
     `serve` runs the server. The other commands call one, at TRACEDESK_URL with the key in TRACEDESK_API_KEY.
+    `projects`, `members`, `keys` and `usage` need `login` instead, and `admin` needs TRACEDESK_ADMIN_TOKEN.
     """

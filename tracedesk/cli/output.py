@@ -25,6 +25,14 @@ def when(timestamp: str | None) -> str:
     return f"{datetime.fromisoformat(timestamp).astimezone():%Y-%m-%d %H:%M}" if timestamp else ""
 
 
+def cell(field: str, value: Any) -> Any:
+    if field.endswith("_at") or field == "until":
+        return when(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return ", ".join(value) if isinstance(value, list) else value
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[Any]], empty: str) -> None:
     """Columns are never cut, since ids get copied from them."""
     from rich.cells import cell_len

@@ -179,11 +179,20 @@ def skip_item(client: Client, queue: str, item: str, annotator: str, reason: str
 @queues.command("reopen")
 @item_arguments
 @annotator_option
-@click.option("--later", is_flag=True, help="Offer a pending item to this annotator last.")
 @calls_api
-def reopen_item(client: Client, queue: str, item: str, annotator: str, later: bool) -> Result:
-    """Put an item back to pending, or release its claim."""
-    return Result(client.queues.reopen(queue, item, annotator=annotator, later=later), _show_item)
+def reopen_item(client: Client, queue: str, item: str, annotator: str) -> Result:
+    """Put an item back to pending."""
+    return Result(client.queues.reopen(queue, item, annotator=annotator), _show_item)
+
+
+@queues.command("release")
+@item_arguments
+@annotator_option
+@click.option("--later", is_flag=True, help="Offer the item to this annotator last.")
+@calls_api
+def release_item(client: Client, queue: str, item: str, annotator: str, later: bool) -> Result:
+    """Give up the claim on an item."""
+    return Result(client.queues.release(queue, item, annotator=annotator, later=later), _show_item)
 
 
 @queues.command("remove")

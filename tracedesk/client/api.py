@@ -1,20 +1,17 @@
-import os
 from typing import Self
 
 from tracedesk.client.queues import Queues
 from tracedesk.client.scores import ScoreConfigs, Scores
 from tracedesk.client.traces import Traces
-from tracedesk.client.transport import TracedeskError, Transport
+from tracedesk.client.transport import Transport, bearer
 
 
 class Client:
     """One project's API. `url` and `api_key` default to `TRACEDESK_URL` and `TRACEDESK_API_KEY`."""
 
     def __init__(self, url: str | None = None, api_key: str | None = None, *, timeout: float = 120) -> None:
-        api_key = (api_key or os.environ.get("TRACEDESK_API_KEY", "")).strip()
-        if not api_key:
-            raise TracedeskError("no key: set TRACEDESK_API_KEY to a project's secret key (td-sk-…)")
-        self._transport = Transport(url, api_key, timeout)
+        credential = bearer(api_key, "TRACEDESK_API_KEY", "a project's secret key (td-sk-…)")
+        self._transport = Transport(url, credential, timeout)
         self.traces = Traces(self._transport)
         self.score_configs = ScoreConfigs(self._transport)
         self.scores = Scores(self._transport)

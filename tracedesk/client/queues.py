@@ -95,9 +95,12 @@ class Queues(Resource):
     def skip(self, queue: str, item_id: str, *, annotator: str, reason: str | None = None) -> Item:
         return self._act(queue, item_id, "skip", annotator=annotator, reason=reason)
 
-    def reopen(self, queue: str, item_id: str, *, annotator: str, later: bool = False) -> Item:
-        """Back to pending, or release the claim. With `later`, it is offered to `annotator` last."""
-        return self._act(queue, item_id, "reopen", annotator=annotator, later=later)
+    def reopen(self, queue: str, item_id: str, *, annotator: str) -> Item:
+        return self._act(queue, item_id, "reopen", annotator=annotator)
+
+    def release(self, queue: str, item_id: str, *, annotator: str, later: bool = False) -> Item:
+        """Give up the claim. With `later`, the item is offered to `annotator` last."""
+        return self._act(queue, item_id, "release", annotator=annotator, later=later)
 
     def remove(self, queue: str, item_id: str) -> None:
         self._call(object, "DELETE", queue, "items", item_id)

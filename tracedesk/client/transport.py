@@ -29,12 +29,27 @@ class ApiError(TracedeskError):
         self.body = body
 
 
+def server_address(url: str | None) -> str:
+    address = (url or os.environ.get("TRACEDESK_URL") or DEFAULT_URL).rstrip("/")
+    if not address.startswith(("http://", "https://")):
+        raise TracedeskError(f"the server's address must start with http:// or https://, unlike {address}")
+    return address
+
+
+def bearer(token: str | None, variable: str, what: str) -> dict[str, str]:
+    token = (token or os.environ.get(variable, "")).strip()
+    if not token:
+        raise TracedeskError(f"set {variable} to {what}")
+    if not (token.isascii() and token.isprintable()):
+        raise TracedeskError("the key holds characters that no key has; copy it again")
+    return {"Authorization": f"Bearer {token}"}
+
+
 class Transport:
-    def __init__(self, url: str | None, token: str, timeout: float) -> None:
-        self.url = (url or os.environ.get("TRACEDESK_URL") or DEFAULT_URL).rstrip("/")
-        if not (token.isascii() and token.isprintable()):
-            raise TracedeskError("the key holds characters that no key has; copy it again")
-        self._headers = {"Authorization": f"Bearer {token}", "User-Agent": "tracedesk-python"}
+    def __init__(self, url: str | None, headers: dict[str, str], timeout: float = 120) -> None:
+        self.url = server_address(url)
+        self.headers = headers | {"User-Agent": "tracedesk-python"}
+        self.last_cookie = ""
         self._pool = urllib3.PoolManager(timeout=urllib3.Timeout(connect=10, read=timeout), retries=False, maxsize=8)
 
     def call(self, method: str, *segments: str, body: Any = None, query: Mapping[str, Any] | None = None) -> Any:
@@ -52,10 +67,11 @@ class Transport:
                 method,
                 f"{self.url}/api/v1/{path}?{encoded_query}".removesuffix("?"),
                 body=payload,
-                headers=self._headers | {"Content-Type": "application/json"},
+                headers=self.headers | {"Content-Type": "application/json"},
             )
         except urllib3.exceptions.HTTPError as error:
             raise TracedeskError(f"cannot reach Tracedesk at {self.url}: {error.__cause__ or error}") from error
+        self.last_cookie = response.headers.get("Set-Cookie", "").partition(";")[0]
         return self._read(response)
 
     def rows(self, plural: str, *segments: str, query: Mapping[str, Any], limit: int | None) -> Iterator[Any]:

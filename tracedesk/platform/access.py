@@ -32,6 +32,7 @@ class Feature(StrEnum):
     """What a plan can include."""
 
     QUEUES = "queues"
+    SINGLE_SIGN_ON = "single_sign_on"
 
 
 class Permission(Enum):
@@ -49,12 +50,13 @@ class Permission(Enum):
     SEE_EMAILS = "see members' email addresses", "owner editor", ""
     SEE_ACCESS = "list members and keys", "owner editor auditor", ""
     MANAGE_KEYS = "manage keys", "owner editor", ""
-    MANAGE_ORGANISATION = "manage members and projects", "owner", ""
+    MANAGE_ORGANISATION = "manage members, projects and sign-on", "owner", ""
     READ_AUDIT = "read the audit log", "owner auditor", "audit"
     ENTER = "open this project", "owner editor viewer reviewer auditor", ""
-    # These three belong to no project.
+    # These belong to no project.
     PUBLIC = "do this without signing in", "", ""
     OWN_ACCOUNT = "use an account", "", ""
+    OWN_CREDENTIALS = "do this without signing in by password", "", ""
     OPERATE = "operate this server", "", ""
 
     def __init__(self, purpose: str, roles: str, scopes: str) -> None:
@@ -89,6 +91,8 @@ class Actor(Struct, frozen=True, kw_only=True):
     project_id: str | None = None
     plan: str | None = None
     session_id: str | None = None
+    # The organisation whose provider vouched for this session. It reaches no other.
+    provider_org_id: str | None = None
     ip: str | None = None
     user_agent: str | None = None
     request_id: str | None = None

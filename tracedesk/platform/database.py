@@ -70,7 +70,8 @@ class Db:
     async def repository(self, kind: type[Repository]) -> Repository:
         await self._open()
         self._session = self._session or AsyncSession(self._connection, expire_on_commit=False)
-        return kind(session=self._session, auto_refresh=False, wrap_exceptions=False)
+        fresh = {"populate_existing": True}  # a row read again under a lock must not come from memory
+        return kind(session=self._session, auto_refresh=False, wrap_exceptions=False, execution_options=fresh)
 
     async def enter(self, org_id: str | None, project_id: str | None = None) -> None:
         """Carry on inside another tenant. For calls that create one, or that reach several."""
@@ -153,7 +154,7 @@ class Database:
     ) -> T:
         """Run `work` and commit. After a deadlock or a lost connection it runs again, if nothing was committed.
 
-        `atomic=False` opens no transaction, and is only for a single read of the directory.
+        `atomic=False` opens no transaction, and is only for working out who is calling.
         """
         attempts_left = ATTEMPTS
         while True:

@@ -60,5 +60,9 @@ class Unavailable(Refusal):
         self.headers["Retry-After"] = str(retry_after)
 
 
+class Throttled(Unavailable):
+    status, code = 429, "TOO_MANY_ATTEMPTS"
+
+
 class Fault(Refusal):
     status, code = 500, "INTERNAL"

@@ -72,6 +72,15 @@ def project_index(name: str, *columns: str, where: str | None = None, unique: bo
     return Index(name, "project_id", *columns, unique=unique, postgresql_where=text(where) if where else None)
 
 
+class OutgoingMail(DirectoryModel):
+    __tablename__ = "outbox"
+
+    # Encrypted: most hold a link that opens an account.
+    message: Mapped[str] = mapped_column(Text)
+    attempts: Mapped[int] = mapped_column(server_default="0")
+    due_at: Mapped[datetime] = time_of_insert()
+
+
 class Installation(Model):
     __tablename__ = "installation"
 

@@ -22,7 +22,7 @@ class PageQuery(Input, kw_only=True):
     limit: Annotated[int, Meta(ge=1, le=MAX_PAGE, description=f"a whole number from 1 to {MAX_PAGE}")] = 50
     cursor: str | None = None
     direction: Literal["next", "prev"] = "next"
-    count: bool = False
+    count: Annotated[bool, Meta(description="1 or 0")] = False
 
 
 class Page(Output, kw_only=True):

@@ -39,6 +39,8 @@ NAME_PATTERN = r"[^\W_][\w.-]{0,199}"
 Name = Annotated[
     str, matching(NAME_PATTERN, "1 to 200 letters, digits, `.`, `_` or `-`, starting with a letter or a digit")
 ]
+# A browser reads `//host` and `/\host` as other sites, and ignores tabs and newlines in an address.
+OWN_PATH = r"/(?![/\\])[!-~]{0,2000}"
 Prose = Annotated[str, text_up_to(100_000)]
 
 

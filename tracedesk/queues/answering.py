@@ -40,9 +40,8 @@ async def checked_review(
 ) -> ReviewRow:
     for name, times in Counter(answer.name for answer in submission.scores).items():
         if name not in queue.score_configs:
-            raise Invalid(
-                f"the queue {queue.name} does not ask for {name}; it asks for {', '.join(queue.score_configs)}"
-            )
+            message = f"the queue {queue.name} does not ask for {name}; it asks for {', '.join(queue.score_configs)}"
+            raise Invalid(message, code="NOT_ASKED")
         if times > 1:
             raise Invalid(f"`scores` answers {name} more than once")
     annotator = annotator_of(reviewer)
@@ -62,7 +61,8 @@ async def checked_review(
         created_at=now(),
     )
     for score in review.answers:
-        score.source, score.queue, score.review_id, score.author_name = "annotation", queue.name, review.id, annotator
+        score.source, score.review_id, score.author_name = "annotation", review.id, annotator
+        score.queue, score.queue_id = queue.name, queue.id
     return review
 
 

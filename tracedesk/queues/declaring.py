@@ -14,9 +14,11 @@ from tracedesk.platform.errors import Conflict, Invalid
 from tracedesk.platform.models import now
 from tracedesk.platform.schemas import new_id
 from tracedesk.queues.counting import start_counts
-from tracedesk.queues.finding import QUEUE_ID, QueueRow, find_queue, queue_named
+from tracedesk.queues.finding import QueueRow, find_queue, queue_named
 from tracedesk.queues.schemas import QueueChange, QueueDeclaration
 from tracedesk.scores.configs import current_configs
+from tracedesk.scores.schemas import QUEUE_ID
+from tracedesk.scores.writing import follow_renamed_queue
 
 _FREE_TEXT = ("description", "instructions")
 _FIELDS = QueueRow.__struct_fields__
@@ -63,6 +65,8 @@ async def _save_change(db: Db, actor: Actor, before: QueueRow, after: QueueRow) 
     if after != before:
         after.updated_at = now()
         await db.execute(_SAVE, **asdict(after))
+        if after.name != before.name:
+            await follow_renamed_queue(db, after.id, after.name)
         details = difference(_settings(before), _settings(after), _FREE_TEXT)
         await record(db, actor, Action.QUEUE_UPDATED, after.public_id, after.name, **details)
     return after
@@ -79,7 +83,8 @@ async def _checked(db: Db, actor: Actor, before: QueueRow, wanted: QueueDeclarat
         if await find_queue(db, actor, queue.name):
             raise Conflict(f"there is already a queue {queue.name}")
     if "score_configs" in given:
-        await _check_rubric(db, queue.score_configs)
+        # A change may keep a name whose config has been deleted; a declaration answers for the whole list.
+        await _check_rubric(db, queue.score_configs, before.score_configs if isinstance(wanted, QueueChange) else [])
     newcomers = await name_accounts(db, actor, set(queue.assignees) - set(before.assignees))
     for account_id, person in newcomers.items():
         if person.standing in GONE:
@@ -87,11 +92,11 @@ async def _checked(db: Db, actor: Actor, before: QueueRow, wanted: QueueDeclarat
     return queue
 
 
-async def _check_rubric(db: Db, names: list[str]) -> None:
+async def _check_rubric(db: Db, names: list[str], kept: list[str]) -> None:
     if len(set(names)) < len(names):
         raise Invalid("`score_configs` must not name a config twice")
     configs = await current_configs(db, names)
-    if missing := [name for name in names if name not in configs]:
+    if missing := [name for name in names if name not in configs and name not in kept]:
         raise Invalid(f"there is no score config {', '.join(missing)}; declare it first", missing=missing)
 
 

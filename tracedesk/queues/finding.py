@@ -1,6 +1,5 @@
 """Reading queues. Every use of a queue starts here, so this is where a reviewer is confined to theirs."""
 
-import re
 from datetime import datetime
 from typing import Literal
 
@@ -13,8 +12,7 @@ from tracedesk.platform.errors import NotFound
 from tracedesk.platform.paging import Listing, PageQuery, Where
 from tracedesk.queues.counting import COUNTS_OF_Q, counts_of
 from tracedesk.queues.schemas import Counts, Queue, QueuePage
-
-QUEUE_ID = re.compile("aq_([0-9a-fA-F]{32})")
+from tracedesk.scores.schemas import QUEUE_ID
 
 Lock = Literal["", "FOR NO KEY UPDATE", "FOR UPDATE"]
 

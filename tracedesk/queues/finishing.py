@@ -43,9 +43,12 @@ async def submit(db: Db, actor: Actor, queue: QueueRow, item_id: str, reviewer: 
     is_repeat = earlier is not None and answering.says_the_same(earlier, submission)
 
     if item.status == "completed" and reviewer not in item.answered_by:
+        if not submission.scores:
+            raise await _already_completed(db, actor, item)
         if not is_repeat:
             await _keep_late_review(db, actor, queue, item, reviewer, submission)
         refusal = await _already_completed(db, actor, item, "your scores were kept")
+        refusal.extra["scores_kept"] = True
         await db.commit()
         raise refusal
     if not is_repeat:
@@ -72,14 +75,21 @@ async def skip(db: Db, actor: Actor, queue: QueueRow, item_id: str, reviewer: st
     return await get_item(db, actor, queue, item.id, reviewer)
 
 
-async def reopen(db: Db, actor: Actor, queue: QueueRow, item_id: str, reviewer: str, *, later: bool = False) -> Item:
-    """Back to pending; for an item that is pending already, this releases the claim."""
+async def release(db: Db, actor: Actor, queue: QueueRow, item_id: str, reviewer: str, *, later: bool) -> Item:
+    """Unlike `reopen`, it leaves alone an item that someone has finished in the meantime."""
     item = await lock_item(db, actor, queue, item_id)
     if item.status == "pending":
         await claiming.release(db, actor, queue, item, reviewer, later=later)
+    return await get_item(db, actor, queue, item.id, reviewer)
+
+
+async def reopen(db: Db, actor: Actor, queue: QueueRow, item_id: str, reviewer: str) -> Item:
+    """Back to pending; for an item that is pending already, this releases the claim."""
+    item = await lock_item(db, actor, queue, item_id)
+    if item.status == "pending":
+        await claiming.release(db, actor, queue, item, reviewer, later=False)
     else:
-        finishers = item.answered_by if item.status == "completed" else item.answered_by + item.skipped_by
-        if finishers != [reviewer]:
+        if item.answered_by + item.skipped_by != [reviewer]:
             actor.require(Permission.MANAGE_EVALUATIONS)
         await reviews.supersede(db, reviews.of_item(queue, item.id))
         await record_for_item(db, actor, Action.ITEM_REOPENED, queue, item, reviewer, before={"status": item.status})

@@ -125,7 +125,7 @@ async def _present(db: Db, reader: Actor, rows: list[_ShownItem]) -> list[Item]:
             status=row.status,
             seq=row.seq,
             added_at=row.added_at,
-            fill=Fill(at=row.added_at, **row.fill) if row.fill else None,
+            fill=Fill(at=row.added_at, **row.fill) if row.fill and not is_confined(reader) else None,
             claimed_until=row.claimed_until,
             completed_at=row.completed_at,
             skip_reason=row.skip_reason,

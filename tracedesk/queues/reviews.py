@@ -110,3 +110,19 @@ async def list_reviews(db: Db, reader: Actor, queue: QueueRow, item_id: str) -> 
         for row in rows
     ]
     return Reviews(reviews=shown)
+
+
+class Remark(Struct):
+    item_id: str
+    note: str | None
+    correction: str | None
+
+
+async def remarks_on(db: Db, queue: QueueRow, item_ids: list[str]) -> list[Remark]:
+    """The notes and corrections of the reviews that stand."""
+    sql = """
+    SELECT item_id, note, correction FROM reviews
+    WHERE project_id = %(project)s AND queue_id = %(queue)s AND item_id = ANY(%(items)s::uuid[]) AND published
+      AND superseded_at IS NULL AND outcome <> 'skipped' AND num_nonnulls(note, correction) > 0 ORDER BY id
+    """
+    return await db.all(Remark, sql, queue=queue.id, items=item_ids)

@@ -161,7 +161,7 @@ class Skip(Signed, kw_only=True):
     reason: Description | None = None
 
 
-class Reopening(Signed, kw_only=True):
+class Release(Signed, kw_only=True):
     later: bool = False
 
 

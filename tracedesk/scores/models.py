@@ -54,6 +54,7 @@ class Score(ProjectModel):
         project_index("scores_by_session", "session_id", where="session_id IS NOT NULL"),
         project_index("scores_by_author", "author_account", "timestamp", "id", where="author_account IS NOT NULL"),
         project_index("scores_by_queue", "queue", "timestamp", "id", where="queue IS NOT NULL"),
+        project_index("scores_by_queue_id", "queue_id", "timestamp", "id", where="queue_id IS NOT NULL"),
     )
 
     id: Mapped[str] = mapped_column(HexId, primary_key=True)
@@ -76,6 +77,7 @@ class Score(ProjectModel):
     author_account: Mapped[str | None] = mapped_column(HexId)
     author_name: Mapped[str | None] = mapped_column(Text)
     queue: Mapped[str | None] = mapped_column(Exact)
+    queue_id: Mapped[str | None] = mapped_column(HexId)
     # Set while a current review stands behind the score; only that review can then change it.
     review_id: Mapped[str | None] = mapped_column(HexId)
     superseded: Mapped[bool] = mapped_column(server_default=false())

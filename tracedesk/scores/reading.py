@@ -9,7 +9,7 @@ from tracedesk.platform.errors import NotFound
 from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import Listing, Where
 from tracedesk.platform.schemas import Id, Time
-from tracedesk.scores.schemas import Author, Score, ScorePage, ScoreQuery, ScoreRow
+from tracedesk.scores.schemas import QUEUE_ID, Author, Score, ScorePage, ScoreQuery, ScoreRow
 
 COLUMNS = ", ".join(ScoreRow.__struct_fields__)
 
@@ -32,8 +32,10 @@ async def list_scores(db: Db, reader: Actor, query: ScoreQuery) -> ScorePage:
     where = Where("project_id = %(project)s")
     if not (query.trace_id or query.observation_id or query.session_id):
         where.add(on_request("timestamp"))
-    for column in ("trace_id", "session_id", "name", "queue", "human_annotated"):
+    for column in ("trace_id", "session_id", "name", "human_annotated"):
         where.add(column + " = {}", getattr(query, column))
+    by_id = QUEUE_ID.fullmatch(query.queue or "")
+    where.add("queue_id = {}" if by_id else "queue = {}", by_id[1] if by_id else query.queue)
     where.add("observation_id = lower({})", query.observation_id)
     where.add("author_account = {}", query.author and reader.resolve_account(query.author, "author"))
     where.add("timestamp >= {}", query.from_)
@@ -61,7 +63,8 @@ async def present(db: Db, reader: Actor, rows: list[ScoreRow]) -> list[Score]:
     scores = []
     for row in rows:
         fields = msgspec.structs.asdict(row)
-        account, name, _ = fields.pop("author_account"), fields.pop("author_name"), fields.pop("review_id")
+        account, name = fields.pop("author_account"), fields.pop("author_name")
+        del fields["review_id"], fields["queue_id"]
         if person := people.get(account):
             author = Author(type="account", id=account, name=person.name, standing=person.standing)
         else:

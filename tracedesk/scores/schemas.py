@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
@@ -5,7 +6,7 @@ from msgspec import Meta, Struct, field
 
 from tracedesk.platform.http.parsing import AtMost
 from tracedesk.platform.paging import Page, PageQuery
-from tracedesk.platform.schemas import Id, IdOrMe, Input, Label, ObservationId, Output, Prose, Time
+from tracedesk.platform.schemas import Id, IdOrMe, Input, Label, ObservationId, Output, Prose, Time, matching
 
 MAX_SCORES_PER_CALL = 1000
 MAX_CATEGORIES = 200
@@ -15,6 +16,11 @@ DataType = Literal["numeric", "boolean", "categorical", "text"]
 Verdict = Literal["pass", "fail", "warning"]
 Version = Annotated[int, Meta(ge=1, le=2**31 - 1, description="a version number, from 1")]
 ThreadId = Annotated[str, Meta(min_length=1, max_length=MAX_THREAD_ID, description=f"1 to {MAX_THREAD_ID} characters")]
+# "accuracy " would pass for "accuracy" on every page, and escape its config.
+ScoreName = Annotated[
+    str, matching(r"(?!\s)[^\x00-\x1f\x7f]{1,200}(?<!\s)", "1 to 200 characters, with no space at either end")
+]
+QUEUE_ID = re.compile("aq_([0-9a-fA-F]{32})")
 Categories = Annotated[list[Label], Meta(max_length=MAX_CATEGORIES)]
 
 _EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
@@ -55,7 +61,7 @@ class ConfigPage(Page):
 
 
 class Answer(Input, kw_only=True):
-    name: Label
+    name: ScoreName
     value: Annotated[float | bool | None, Meta(description="a number, true or false")] = None
     string_value: Prose | None = None
     comment: Prose | None = None
@@ -124,6 +130,7 @@ class ScoreRow(Struct, kw_only=True):
     author_account: str | None
     author_name: str | None
     queue: str | None = None
+    queue_id: str | None = None
     review_id: str | None = None
     superseded: bool = False
 

@@ -21,7 +21,8 @@ _BATCH = Batch(
     id="uuid", trace_id="uuid", observation_id="text", session_id="text", name="text", data_type="text",
     value="float8", string_value="text", verdict="text", comment="text", metadata="json",
     timestamp="timestamptz", config_version="int", judge_version="text", human_annotated="bool", source="text",
-    author_account="uuid", author_name="text", queue="text", review_id="uuid", superseded="bool",
+    author_account="uuid", author_name="text", queue="text", queue_id="uuid", review_id="uuid",
+    superseded="bool",
 )  # fmt: skip
 _INSERT = f"INSERT INTO scores (project_id, {_BATCH.columns}) SELECT %(project)s, * FROM {_BATCH.rows} ORDER BY id"
 
@@ -127,3 +128,8 @@ async def delete_score(db: Db, actor: Actor, score_id: str) -> None:
         raise Conflict(f"the score {score_id} is a review's; reopen or remove its item first")
     await db.execute("DELETE FROM scores WHERE project_id = %(project)s AND id = %(id)s", id=score_id)
     await record(db, actor, Action.SCORE_DELETED, score_id, score.name, trace_id=score.trace_id)
+
+
+async def follow_renamed_queue(db: Db, queue_id: str, name: str) -> None:
+    sql = "UPDATE scores SET queue = %(name)s WHERE project_id = %(project)s AND queue_id = %(queue)s"
+    await db.execute(sql, queue=queue_id, name=name)

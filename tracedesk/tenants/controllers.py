@@ -1,18 +1,22 @@
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.http.routing import Routes
-from tracedesk.platform.schemas import Id
-from tracedesk.tenants import organising
+from tracedesk.tenants import organising, standing
 from tracedesk.tenants.schemas import NewProject, OrganisationOut, PlanChange, ProjectChange, ProjectOut
 
 route = Routes("Organisations")
 
 
-@route("PUT /admin/orgs/{org}/plan", Permission.OPERATE)
-async def change_plan(db: Db, actor: Actor, org: Id, body: PlanChange) -> OrganisationOut:
-    """Move an organisation to another plan. A downgrade deletes nothing."""
-    changed = await organising.change_plan(db, actor, org, body.plan)
-    return OrganisationOut(id=changed.id, name=changed.name, plan=changed.plan)
+@route("GET /orgs/{org}", Permission.SEE_ACCESS)
+async def get_organisation(db: Db) -> OrganisationOut:
+    """An organisation's plan and settings."""
+    return OrganisationOut.of(await organising.current_organisation(db))
+
+
+@route("POST /orgs/{org}/upgrade-request", Permission.MANAGE_ORGANISATION)
+async def request_upgrade(db: Db, actor: Actor, body: PlanChange) -> OrganisationOut:
+    """Ask the operator for a higher plan."""
+    return OrganisationOut.of(await standing.request_upgrade(db, actor, body.plan))
 
 
 @route("POST /orgs/{org}/projects", Permission.MANAGE_ORGANISATION, status=201)

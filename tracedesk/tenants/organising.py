@@ -1,13 +1,16 @@
 """Creating and changing organisations and projects."""
 
+from msgspec.structs import asdict
+
 from tracedesk.audit.actions import Action
-from tracedesk.audit.recording import record
+from tracedesk.audit.recording import difference, record
 from tracedesk.platform.access import Actor
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import NotFound
 from tracedesk.platform.schemas import new_id
 from tracedesk.tenants.models import Organisation, Organisations, Project, Projects
 from tracedesk.tenants.plans import Plan, require_room
+from tracedesk.tenants.schemas import OrganisationChange
 
 
 async def create_organisation(db: Db, actor: Actor, name: str, plan: Plan) -> Organisation:
@@ -19,29 +22,27 @@ async def create_organisation(db: Db, actor: Actor, name: str, plan: Plan) -> Or
     return org
 
 
-async def locked_organisation(db: Db) -> Organisation:
-    """The transaction's own. Whatever a limit or a rule counts across it changes only under this lock."""
-    await db.take_turns(f"organisation {db.org_id}")
+async def current_organisation(db: Db) -> Organisation:
     org = await (await db.repository(Organisations)).get_one_or_none(id=db.org_id)
     if org is None:
         raise NotFound(f"there is no organisation {db.org_id}")
     return org
 
 
-async def rename_organisation(db: Db, actor: Actor, name: str) -> Organisation:
-    org = await locked_organisation(db)
-    if org.name != name:
-        await record(db, actor, Action.ORG_UPDATED, org.id, name, before={"name": org.name}, after={"name": name})
-        org.name = name
-    return org
+async def locked_organisation(db: Db) -> Organisation:
+    """Whatever a limit or a rule counts across an organisation changes only under this lock."""
+    await db.take_turns(f"organisation {db.org_id}")
+    return await current_organisation(db)
 
 
-async def change_plan(db: Db, actor: Actor, org_id: str, plan: Plan) -> Organisation:
-    await db.enter(org_id)
+async def update_organisation(db: Db, actor: Actor, change: OrganisationChange) -> Organisation:
     org = await locked_organisation(db)
-    if org.plan != plan:
-        await record(db, actor, Action.PLAN_CHANGED, org.id, org.name, before={"plan": org.plan}, after={"plan": plan})
-        org.plan = plan
+    after = {field: value for field, value in asdict(change).items() if value is not None}
+    before = {field: getattr(org, field) for field in after}
+    if before != after:
+        for field, value in after.items():
+            setattr(org, field, value)
+        await record(db, actor, Action.ORG_UPDATED, org.id, org.name, **difference(before, after, ()))
     return org
 
 
@@ -49,7 +50,7 @@ async def create_project(db: Db, actor: Actor, name: str, *, is_sample: bool = F
     org = await locked_organisation(db)
     projects = await db.repository(Projects)
     if not is_sample:
-        require_room(org.plan, "projects", await projects.count(org_id=org.id, is_sample=False))
+        require_room(org.plan_in_force, "projects", await projects.count(org_id=org.id, is_sample=False))
     project = await projects.add(Project(org_id=org.id, name=name, is_sample=is_sample))
     await record(db, actor, Action.PROJECT_CREATED, project.id, name, org_wide=True)
     return project

@@ -3,7 +3,7 @@ from typing import Any
 
 from litestar import Response
 
-from tracedesk.platform.access import Permission
+from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import UnsupportedMedia
 from tracedesk.platform.http.parsing import MIB, HttpRequest
@@ -24,7 +24,7 @@ route = Routes("Traces", prefix="")
 
 
 @route(f"POST {OTLP_PATH}", Permission.SEND_TRACES, max_body=MAX_OTLP_BODY)
-async def export_traces(db: Db, request: HttpRequest, raw_body: bytes) -> Response[Any]:
+async def export_traces(db: Db, actor: Actor, request: HttpRequest, raw_body: bytes) -> Response[Any]:
     """Take spans over OTLP/HTTP: protobuf or JSON, plain or gzip. A 200 means that they are committed."""
     read_spans = _READERS.get(replies.media_type(request))
     if read_spans is None:
@@ -32,6 +32,7 @@ async def export_traces(db: Db, request: HttpRequest, raw_body: bytes) -> Respon
     spans = read_spans(raw_body)
     quick = len(raw_body) < _QUICK_BODY
     delivery = ingesting.prepare(spans) if quick else await asyncio.to_thread(ingesting.prepare, spans)
+    delivery = await ingesting.within_ceiling(db, actor, delivery)
     await ingesting.store(db, delivery)
     return replies.accept(request, delivery.rejected, delivery.reason)
 

@@ -19,7 +19,9 @@ Amount = Annotated[float, Meta(ge=0, le=1e15, description="a number, 0 or more")
 _EQUAL = ("environment", "name", "user_id", "session_id", "release", "run_id")
 _COMPARISON = re.compile(r"\s*(?P<name>[^<>=!]*[^<>=!\s])\s*(?P<operator><=|>=|!=|<|>|=)\s*(?P<value>.*\S)\s*", re.S)
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-_SCORED = "EXISTS (SELECT FROM scores s WHERE s.project_id = %(project)s AND s.trace_id = t.id AND {})"
+_SCORED = """
+EXISTS (SELECT FROM scores s WHERE s.project_id = %(project)s AND s.trace_id = t.id AND NOT s.superseded AND {})
+"""
 
 
 class TraceFilter(Input, kw_only=True, omit_defaults=True):

@@ -6,8 +6,10 @@ from typing import Any
 
 import msgspec
 
+from tracedesk.platform.access import Actor
 from tracedesk.platform.database import Batch, Db
-from tracedesk.platform.errors import TooLarge
+from tracedesk.platform.errors import Forbidden, TooLarge
+from tracedesk.tenants import metering
 from tracedesk.traces import mapping
 from tracedesk.traces.steps import Content, Span, Step, TraceContext
 from tracedesk.traces.summarising import Summary, describe, summarise
@@ -87,8 +89,30 @@ def prepare(spans: Iterable[Span]) -> Delivery:
     for trace_id, steps in delivery.traces.items():
         delivery.summaries[trace_id] = summary = summarise(steps.values())
         describe(summary, steps)
-    delivery.step_columns = _STEPS.of([step for steps in delivery.traces.values() for step in steps.values()])
+    delivery.step_columns = _columns_of(delivery.traces)
     return delivery
+
+
+def _columns_of(traces: dict[str, Steps]) -> dict[str, Any]:
+    return _STEPS.of([step for steps in traces.values() for step in steps.values()])
+
+
+async def within_ceiling(db: Db, actor: Actor, delivery: Delivery) -> Delivery:
+    """Without the new traces for which the plan has no room. One that has begun may always be completed."""
+    room = await metering.room_for_traces(db, actor.plan)
+    if room is None or room >= len(delivery.traces):
+        return delivery
+    sql = "SELECT id FROM traces WHERE project_id = %(project)s AND id = ANY(%(ids)s::uuid[])"
+    begun = set(await db.column(sql, ids=list(delivery.traces)))
+    refused = set([id for id in delivery.traces if id not in begun][room:])
+    if not refused:
+        return delivery
+    reason = f"this organisation has reached the {actor.plan} plan's ceiling on traces for this month"
+    kept = {id: steps for id, steps in delivery.traces.items() if id not in refused}
+    if not kept:
+        raise Forbidden(reason, code="PLAN_LIMIT")
+    rejected = delivery.rejected + sum(len(delivery.traces[id]) for id in refused)
+    return Delivery(kept, {id: delivery.summaries[id] for id in kept}, _columns_of(kept), rejected, reason)
 
 
 async def store(db: Db, delivery: Delivery) -> None:
@@ -103,6 +127,7 @@ async def store(db: Db, delivery: Delivery) -> None:
         await db.execute(_UPSERT_TRACES, **_TRACES.of(corrected))
         summaries.update((summary.id, summary) for summary in corrected)
     await db.execute(_UPSERT_TERMS, **_TERMS.of(list(summaries.values())))
+    await metering.count_new_traces(db, len(new))
 
 
 async def _summarise_whole(db: Db, arrived: dict[str, Steps]) -> list[Summary]:

@@ -16,7 +16,8 @@ _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 )
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-_WORD = re.compile(f"[^\\W_{_UNSPACED}]{{1,{MAX_WORD}}}")
+# The vowel signs of Indic scripts are no letters to `\w`, but they are part of the word.
+_WORD = re.compile(f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff]){{1,{MAX_WORD}}}")
 _ASCII_WORD = re.compile(f"[a-z0-9]{{1,{MAX_WORD}}}")
 # Latin, Greek and Cyrillic accents, Hebrew points and Arabic vowel signs; not the marks that voice kana.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065f\u0670]")
@@ -56,8 +57,9 @@ def of_trace(steps: Iterable[Step], tags: list[str] | None, metadata: dict[str, 
 def texts_in(value: Any) -> Iterator[str]:
     """What a reader would see as text: no keys, roles or inline images."""
     if isinstance(value, dict):
+        is_chat = not value.keys().isdisjoint(("content", "tool_calls", "text", "url"))
         for key, inner in value.items():
-            if key not in _STRUCTURAL_KEYS or (key == "type" and value.keys().isdisjoint(("text", "url"))):
+            if not (is_chat and key in _STRUCTURAL_KEYS):
                 yield from texts_in(inner)
     elif isinstance(value, list):
         for inner in value:

@@ -9,6 +9,19 @@ from tracedesk.ui.formats import decoded
 
 MAX_ACTIONS = 30  # the step tree has the rest
 
+_SHOWN_OR_ROUTINE = (
+    "role",
+    "content",
+    "data",
+    "tool_calls",
+    "tool_call_id",
+    "name",
+    "finish_reason",
+    "id",
+    "type",
+    "status",
+)
+
 
 @dataclass
 class Conversation:
@@ -52,7 +65,16 @@ def _turns(value: Any, role: str) -> list[Message]:
     if value is None:
         return []
     messages = request_messages(value) if role in ("user", "input") else response_messages(value)
-    return messages or [{"role": role, "content" if isinstance(value, str) else "data": value}]
+    if not messages:
+        return [{"role": role, "content" if isinstance(value, str) else "data": value}]
+    # An application's own object may hold more than its messages. A vendor's request holds only settings.
+    is_own = isinstance(value, dict) and "messages" in value and "model" not in value
+    rest = {key: inner for key, inner in value.items() if key != "messages"} if is_own else None
+    return [*messages, {"role": "input", "data": rest}] if rest else messages
+
+
+def beside_the_text(turn: Message) -> dict[str, Any]:
+    return {key: value for key, value in turn.items() if key not in _SHOWN_OR_ROUTINE and value not in (None, [], {})}
 
 
 def _with_history(asked: list[Message], steps: list[Observation]) -> list[Message]:

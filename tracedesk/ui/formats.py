@@ -48,3 +48,12 @@ def decoded(value: Any) -> Any:
 
 def is_showable_image(url: Any) -> bool:
     return isinstance(url, str) and _INLINE_IMAGE.match(url) is not None
+
+
+def browser(user_agent: str | None) -> str:
+    """Enough for someone to know their own session. Each browser also names those that it descends from."""
+    agent = user_agent or ""
+    names = {"Edg/": "Edge", "Firefox/": "Firefox", "Chrome/": "Chrome", "Safari/": "Safari"}
+    systems = {"Android": "Android", "iPhone": "iPhone", "Windows": "Windows", "Mac OS": "macOS", "Linux": "Linux"}
+    found = [next((name for mark, name in table.items() if mark in agent), None) for table in (names, systems)]
+    return " on ".join(filter(None, found)) or agent[:40] or "Unknown"

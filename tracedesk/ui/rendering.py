@@ -1,10 +1,13 @@
 """Turning templates into responses."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 
 import jinja2
 from litestar import Response
+from litestar.datastructures import Cookie
 
 from tracedesk.auth import accounts
 from tracedesk.auth.naming import GONE
@@ -15,18 +18,19 @@ from tracedesk.platform.errors import Refusal, Unauthenticated
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.replies import respond
 from tracedesk.platform.http.routing import public_address
+from tracedesk.tenants import metering
 from tracedesk.ui import conversation, formats
 from tracedesk.ui.assets import asset_url
 from tracedesk.ui.markdown import render_markdown
 
 Html = Response[Any]
 
+_PROJECT_PAGE = re.compile("/p/[0-9a-fA-F]{32}")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
         "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
-    "Referrer-Policy": "same-origin",
 }
 
 _templates = jinja2.Environment(
@@ -46,6 +50,7 @@ _templates.filters.update(
     number=formats.number,
     cost=formats.cost,
     plural=formats.plural,
+    browser=formats.browser,
     score_value=formats.score_value,
     decoded=formats.decoded,
     parsed=jsontext.parsed,
@@ -69,6 +74,7 @@ def render(request: HttpRequest, template: str, status: int = 200, /, **context:
         base=base,
         address=public_address(request),
         with_query=with_query,
+        sends_mail=bool(request.app.state.settings.smtp_url),
     )
     return respond(html, "text/html", status, headers=_HEADERS)
 
@@ -76,19 +82,27 @@ def render(request: HttpRequest, template: str, status: int = 200, /, **context:
 async def page(db: Db, request: HttpRequest, template: str, status: int = 200, /, **context: Any) -> Html:
     """A page with the navigation. It leaves the tenant to list the person's other projects, so it comes last."""
     actor: Actor = request.scope["user"]
-    me = await accounts.describe(db, actor.id)
+    warn = actor.may(Permission.MANAGE_ORGANISATION) and await metering.is_past_allowance(db, actor.plan)
+    me = await accounts.describe(db, actor.id, actor.provider_org_id)
     project = next((project for project in me.projects if project.id == actor.project_id), None)
-    return render(request, template, status, me=me, project=project, **context)
+    return render(request, template, status, me=me, project=project, warn_of_usage=warn, **context)
 
 
-def redirect(path: str) -> Html:
-    return respond("", "text/plain", 303, headers={"Location": path})
+def redirect(path: str, cookies: Sequence[Cookie] = ()) -> Html:
+    return respond("", "text/plain", 303, headers={"Location": path}, cookies=cookies)
 
 
 def refuse_in_html(request: HttpRequest, refusal: Refusal) -> Html:
-    if isinstance(refusal, Unauthenticated) and request.method == "GET":
-        here = quote(request.scope["path"]) + (f"?{request.url.query}" if request.url.query else "")
-        return redirect("/sign-in" if here == "/" else f"/sign-in?next={quote(here, safe='')}")
-    response = render(request, "error.html", refusal.status, refusal=refusal)
+    path = request.scope["path"]
+    here = quote(path) + (f"?{request.url.query}" if request.url.query else "")
+    project = _PROJECT_PAGE.match(path)
+    sign_in = (project[0] if project else "") + "/sign-in" + ("" if here == "/" else f"?next={quote(here, safe='')}")
+    if request.method == "GET" and (isinstance(refusal, Unauthenticated) or refusal.code == "SSO_REQUIRED"):
+        return redirect(sign_in)
+    if request.method == "GET" and refusal.code == "TWO_FACTOR_REQUIRED":
+        return redirect("/account?required=true")
+    # Someone signed in through one organisation's provider finds no project of another.
+    other_way_in = sign_in if project and "user" not in request.scope else None
+    response = render(request, "error.html", refusal.status, refusal=refusal, sign_in=other_way_in)
     response.headers.update(refusal.headers)
     return response

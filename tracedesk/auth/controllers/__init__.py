@@ -1,1 +1,1 @@
-"""Routes for one's own account, for a project's members and keys, and for the operator."""
+"""Routes for getting in, for one's own account, for members and keys, and for an organisation's settings."""

@@ -1,5 +1,5 @@
-from tracedesk.auth import keys, members
-from tracedesk.auth.schemas import Key, KeyPage, Member, MemberPage, NewKey, RoleChange
+from tracedesk.auth import invitations, keys, members
+from tracedesk.auth.schemas import InvitationPage, Key, KeyPage, Member, MemberPage, NewKey, RoleChange
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.http.routing import Routes
@@ -18,7 +18,7 @@ async def list_members(db: Db, query: PageQuery) -> MemberPage:
 @route("PUT /members/{account}", Permission.MANAGE_ORGANISATION)
 async def change_role(db: Db, actor: Actor, account: Id, body: RoleChange) -> Member:
     """Change a member's role. `owner` holds in the whole organisation."""
-    return await members.change_role(db, actor, account, body.role)
+    return await members.change_role(db, actor, account, body)
 
 
 @route("DELETE /members/{account}", Permission.MANAGE_ORGANISATION)
@@ -28,10 +28,16 @@ async def remove_member(db: Db, actor: Actor, account: Id) -> Done:
     return Done(ok=True)
 
 
+@route("GET /invitations", Permission.MANAGE_ORGANISATION)
+async def list_invitations(db: Db, query: PageQuery) -> InvitationPage:
+    """The open invitations that lead into the project, without their links."""
+    return await invitations.list_invitations(db, query)
+
+
 @route("GET /keys", Permission.SEE_ACCESS)
-async def list_keys(db: Db, query: PageQuery) -> KeyPage:
+async def list_keys(db: Db, actor: Actor, query: PageQuery) -> KeyPage:
     """The project's keys, without their secrets."""
-    return await keys.list_keys(db, query)
+    return await keys.list_keys(db, actor, query)
 
 
 @route("POST /keys", Permission.MANAGE_KEYS, status=201)

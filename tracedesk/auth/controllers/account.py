@@ -1,52 +1,129 @@
 from msgspec import UNSET
 
-from tracedesk.auth import accounts, sessions, setting_up
-from tracedesk.auth.schemas import Credentials, Me, ProfileChange, SetUp, SetUpResult
+from tracedesk.auth import accounts, members, recovering, securing, sessions
+from tracedesk.auth.schemas import (
+    Me,
+    PasswordChange,
+    ProfileChange,
+    Proof,
+    RecoveryCodes,
+    SessionPage,
+    Token,
+    TwoFactorEnrolment,
+    TwoFactorOffer,
+)
 from tracedesk.platform.access import Actor, Permission
+from tracedesk.platform.confirming import ConfirmQuery, Deletion
 from tracedesk.platform.database import Db
+from tracedesk.platform.errors import NotFound
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.replies import Reply
 from tracedesk.platform.http.routing import Routes
-from tracedesk.platform.schemas import Done
+from tracedesk.platform.paging import PageQuery
+from tracedesk.platform.schemas import Done, Id
 from tracedesk.platform.settings import Settings
-from tracedesk.tenants.schemas import ProjectOut
 
-route = Routes("Account")
-
-
-@route("POST /auth/setup", Permission.PUBLIC, status=201)
-async def set_up(db: Db, actor: Actor, request: HttpRequest, settings: Settings, body: SetUp) -> Reply[SetUpResult]:
-    """Redeem the set-up link: the operator's account, an organisation, a project and its first key."""
-    account, project, key = await setting_up.set_up(db, actor, settings.secret_key, body)
-    cookie = sessions.session_cookie(request, await sessions.start_session(db, actor, account))
-    me = await accounts.describe(db, account.id)
-    return Reply(SetUpResult(account=me, project=ProjectOut(id=project.id, name=project.name), key=key), 201, [cookie])
+route = Routes("Account", "/api/v1/auth")
 
 
-@route("POST /auth/login", Permission.PUBLIC)
-async def sign_in(db: Db, actor: Actor, request: HttpRequest, body: Credentials) -> Reply[Me]:
-    """Sign in, for a session cookie."""
-    account = await sessions.check_password(db, actor, body.email, body.password)
-    cookie = sessions.session_cookie(request, await sessions.start_session(db, actor, account))
-    return Reply(await accounts.describe(db, account.id), cookies=[cookie])
-
-
-@route("POST /auth/logout", Permission.OWN_ACCOUNT)
-async def sign_out(db: Db, actor: Actor, request: HttpRequest) -> Reply[Done]:
-    """End this session."""
-    await sessions.end_session(db, actor)
-    return Reply(Done(ok=True), cookies=[sessions.session_cookie(request, "")])
-
-
-@route("GET /auth/me", Permission.OWN_ACCOUNT)
+@route("GET /me", Permission.OWN_ACCOUNT)
 async def get_me(db: Db, actor: Actor) -> Me:
     """The signed-in account, with its projects and roles."""
-    return await accounts.describe(db, actor.id)
+    return await accounts.describe(db, actor.id, actor.provider_org_id)
 
 
-@route("PATCH /auth/me", Permission.OWN_ACCOUNT)
+@route("PATCH /me", Permission.OWN_ACCOUNT)
 async def update_me(db: Db, actor: Actor, body: ProfileChange) -> Me:
     """Change one's display name. An empty or null name clears it."""
     if body.name is not UNSET:
         await accounts.rename(db, actor, body.name)
-    return await accounts.describe(db, actor.id)
+    return await accounts.describe(db, actor.id, actor.provider_org_id)
+
+
+@route("DELETE /me", Permission.OWN_ACCOUNT)
+async def delete_me(db: Db, actor: Actor, settings: Settings, query: ConfirmQuery, body: Proof) -> Deletion:
+    """Delete one's own account. A dry run until confirmed by its email address, with its password."""
+    return await securing.delete_own_account(db, actor, settings, body, query.confirm)
+
+
+@route("DELETE /me/orgs/{id}", Permission.OWN_CREDENTIALS)
+async def leave_organisation(db: Db, actor: Actor, id: Id) -> Done:
+    """Give up every role in an organisation."""
+    if id not in [org.id for org in (await accounts.describe(db, actor.id)).organisations]:
+        raise NotFound(f"there is no organisation {id}")
+    await db.enter(id)
+    await members.remove_member(db, actor, str(actor.id))
+    return Done(ok=True)
+
+
+@route("PUT /password", Permission.OWN_CREDENTIALS)
+async def change_password(db: Db, actor: Actor, settings: Settings, body: PasswordChange) -> Done:
+    """Change one's password. Other sessions end."""
+    await securing.change_password(db, actor, settings, body)
+    return Done(ok=True)
+
+
+@route("POST /email/confirmation", Permission.OWN_CREDENTIALS, status=202)
+async def ask_to_confirm_email(db: Db, actor: Actor, settings: Settings) -> Done:
+    """Mail a link that confirms one's address."""
+    await recovering.mail_confirmation_link(db, actor, settings)
+    return Done(ok=True)
+
+
+@route("POST /email/confirm", Permission.OWN_CREDENTIALS)
+async def confirm_email(db: Db, actor: Actor, body: Token) -> Done:
+    """Redeem that link."""
+    await recovering.confirm_by_link(db, actor, body.token)
+    return Done(ok=True)
+
+
+@route("POST /two-factor/offer", Permission.OWN_CREDENTIALS)
+async def offer_two_factor(db: Db, actor: Actor, settings: Settings, body: Proof) -> TwoFactorOffer:
+    """Get a secret for an authenticator app."""
+    return await securing.offer_two_factor(db, actor, settings, body)
+
+
+@route("PUT /two-factor", Permission.OWN_CREDENTIALS)
+async def enable_two_factor(db: Db, actor: Actor, settings: Settings, body: TwoFactorEnrolment) -> RecoveryCodes:
+    """Turn two-factor sign-in on, for recovery codes that are shown this once. Other sessions end."""
+    return await securing.enable_two_factor(db, actor, settings, body)
+
+
+@route("POST /two-factor/recovery-codes", Permission.OWN_CREDENTIALS)
+async def renew_recovery_codes(db: Db, actor: Actor, settings: Settings, body: Proof) -> RecoveryCodes:
+    """Replace the recovery codes."""
+    return await securing.renew_recovery_codes(db, actor, settings, body)
+
+
+@route("DELETE /two-factor", Permission.OWN_CREDENTIALS)
+async def disable_two_factor(db: Db, actor: Actor, settings: Settings, body: Proof) -> Done:
+    """Turn two-factor sign-in off."""
+    await securing.disable_two_factor(db, actor, settings, body)
+    return Done(ok=True)
+
+
+@route("GET /sessions", Permission.OWN_ACCOUNT)
+async def list_sessions(db: Db, actor: Actor, settings: Settings, query: PageQuery) -> SessionPage:
+    """One's own sessions, newest first."""
+    return await sessions.list_sessions(db, actor, settings, query)
+
+
+@route("DELETE /sessions", Permission.OWN_ACCOUNT)
+async def end_other_sessions(db: Db, actor: Actor) -> Done:
+    """Sign out everywhere else."""
+    await sessions.end_other_sessions(db, actor)
+    return Done(ok=True)
+
+
+@route("DELETE /sessions/{id}", Permission.OWN_ACCOUNT)
+async def end_session(db: Db, actor: Actor, id: Id) -> Done:
+    """Sign one session out."""
+    await sessions.end_session(db, actor, id)
+    return Done(ok=True)
+
+
+@route("POST /logout", Permission.OWN_ACCOUNT)
+async def sign_out(db: Db, actor: Actor, request: HttpRequest) -> Reply[Done]:
+    """End this session."""
+    await sessions.end_session(db, actor, actor.session_id)
+    return Reply(Done(ok=True), cookies=[sessions.private_cookie(request, sessions.COOKIE, "", 0)])

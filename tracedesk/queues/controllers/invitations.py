@@ -4,22 +4,21 @@ from msgspec import Meta
 
 from tracedesk.auth import accounts, invitations, sessions
 from tracedesk.auth.guard import signed_in_person
-from tracedesk.auth.schemas import Acceptance, Email, InvitationOut, Me
-from tracedesk.platform.access import Actor, Permission, Role
+from tracedesk.auth.schemas import Acceptance, InvitationOut, Invitee, Me
+from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Invalid
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.replies import Reply
-from tracedesk.platform.http.routing import Routes, public_address
-from tracedesk.platform.schemas import Input, Label
+from tracedesk.platform.http.routing import Routes
+from tracedesk.platform.schemas import Label
+from tracedesk.platform.settings import Settings
 from tracedesk.queues import declaring, finding
 
 route = Routes("Members and keys")
 
 
-class NewInvitation(Input):
-    email: Email
-    role: Role
+class NewInvitation(Invitee, kw_only=True):
     queues: Annotated[list[Label], Meta(max_length=100)] = []
 
 
@@ -32,13 +31,22 @@ async def invite(db: Db, actor: Actor, request: HttpRequest, body: NewInvitation
         if queue is None:
             raise Invalid(f"`queues` names {name}, and there is no such queue")
         queue_ids.append(queue.id)
-    return await invitations.invite(db, actor, public_address(request), body.email, body.role, queue_ids)
+    return await invitations.invite(db, actor, request, body, queue_ids)
 
 
 @route("POST /auth/accept", Permission.PUBLIC)
-async def accept_invitation(db: Db, actor: Actor, request: HttpRequest, body: Acceptance) -> Reply[Me]:
+async def accept_invitation(
+    db: Db, actor: Actor, request: HttpRequest, settings: Settings, body: Acceptance
+) -> Reply[Me]:
     """Redeem an invitation, for a session. An address that has an account needs its password or session."""
-    account, invitation = await invitations.accept(db, await signed_in_person(request) or actor, body)
-    await declaring.assign(db, sessions.acting_as(actor, account), invitation.queue_ids, account.id)
-    cookie = sessions.session_cookie(request, await sessions.start_session(db, actor, account))
+    actor = await signed_in_person(request) or actor
+    invitation = await invitations.open_invitation(db, body.token)
+    account = await invitations.holder_of(db, actor, settings, invitation, body)
+    holder = sessions.acting_as(actor, account)
+    await invitations.redeem(db, holder, invitation, account)
+    await declaring.assign(db, holder, invitation.queue_ids, account.id)
+    # A session that was enough stays as it is: a provider's must not be traded for one that reaches further.
+    if account.id == actor.account_id and actor.provider_org_id in (None, invitation.org_id):
+        return Reply(await accounts.describe(db, account.id, actor.provider_org_id))
+    cookie = await sessions.start_session(db, actor, request, account)
     return Reply(await accounts.describe(db, account.id), cookies=[cookie])

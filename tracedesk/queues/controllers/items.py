@@ -11,7 +11,7 @@ from tracedesk.queues.schemas import (
     ItemPage,
     ItemQuery,
     Next,
-    Reopening,
+    Release,
     Reviews,
     Signed,
     Skip,
@@ -74,10 +74,17 @@ async def skip_item(db: Db, actor: Actor, name: str, id: Id, body: Skip) -> Item
 
 
 @route("POST /items/{id}/reopen", Permission.WORK_QUEUES)
-async def reopen_item(db: Db, actor: Actor, name: str, id: Id, body: Reopening) -> Item:
+async def reopen_item(db: Db, actor: Actor, name: str, id: Id, body: Signed) -> Item:
     """Put an item back to pending, or release the claim on one that is pending already."""
     queue = await queue_named(db, actor, name)
-    return await finishing.reopen(db, actor, queue, id, reviewer_for(actor, body.annotator), later=body.later)
+    return await finishing.reopen(db, actor, queue, id, reviewer_for(actor, body.annotator))
+
+
+@route("POST /items/{id}/release", Permission.WORK_QUEUES)
+async def release_item(db: Db, actor: Actor, name: str, id: Id, body: Release) -> Item:
+    """Release the claim on an item, and never reopen it. With `later`, it is offered to this reviewer last."""
+    queue = await queue_named(db, actor, name)
+    return await finishing.release(db, actor, queue, id, reviewer_for(actor, body.annotator), later=body.later)
 
 
 @route("DELETE /items/{id}", Permission.MANAGE_EVALUATIONS)

@@ -2,31 +2,37 @@
 
 import re
 
-from tracedesk.auth import accounts, setting_up
+from tracedesk.auth import accounts, sessions, setting_up, signing_up
+from tracedesk.auth.guard import signed_in_person
+from tracedesk.auth.sso import flow, identifying
+from tracedesk.auth.sso.providers import find_provider
+from tracedesk.auth.sso.schemas import Callback
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import NotFound
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.replies import respond
 from tracedesk.platform.http.routing import Routes
-from tracedesk.platform.schemas import Input
+from tracedesk.platform.schemas import OWN_PATH, Id, Input
 from tracedesk.platform.settings import Settings
+from tracedesk.queues import declaring
+from tracedesk.tenants.models import Project, Projects
 from tracedesk.ui.assets import assets
-from tracedesk.ui.rendering import Html, page, redirect, render
+from tracedesk.ui.rendering import Html, redirect, render
 
 route = Routes("Pages", prefix="", pages=True)
 
-# A browser reads `//host` and `/\host` as other sites, and ignores tabs and newlines in an address.
-_OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
-
 
 class ReturnQuery(Input):
-    next: str = "/"
+    next: str = ""
+
+    def path_or(self, usual: str) -> str:
+        return self.next if re.fullmatch(OWN_PATH, self.next) else usual
 
 
 @route("GET /", Permission.OWN_ACCOUNT)
 async def home(db: Db, actor: Actor) -> Html:
-    projects = (await accounts.describe(db, actor.id)).projects
+    projects = (await accounts.describe(db, actor.id, actor.provider_org_id)).projects
     return redirect(f"/p/{projects[0].id}" if projects else "/account")
 
 
@@ -38,8 +44,40 @@ async def project_home(actor: Actor) -> Html:
 
 @route("GET /sign-in", Permission.PUBLIC)
 async def sign_in_page(db: Db, request: HttpRequest, settings: Settings, query: ReturnQuery) -> Html:
-    is_new = await setting_up.setup_token(db, settings.secret_key) is not None
-    return render(request, "sign_in.html", next=query.next if _OWN_PATH.fullmatch(query.next) else "/", is_new=is_new)
+    return await _sign_in(db, request, settings, query.path_or("/"), None)
+
+
+@route("GET /p/{project}/sign-in", Permission.PUBLIC)
+async def project_sign_in_page(
+    db: Db, request: HttpRequest, settings: Settings, project: Id, query: ReturnQuery
+) -> Html:
+    found = await (await db.repository(Projects)).get_one_or_none(id=project)
+    return await _sign_in(db, request, settings, query.path_or(f"/p/{project}"), found)
+
+
+async def _sign_in(db: Db, request: HttpRequest, settings: Settings, next: str, project: Project | None) -> Html:
+    person = await signed_in_person(request)
+    return render(
+        request,
+        "sign_in.html",
+        next=next,
+        destination=project,
+        provider=await find_provider(db, project.org_id if project else None),
+        signed_in_as=person.label if person and person.may(Permission.OWN_CREDENTIALS) else None,
+        is_new=await setting_up.setup_token(db, settings.secret_key) is not None,
+        can_sign_up=await signing_up.is_open(db, settings),
+    )
+
+
+@route("GET /sso/{org}/callback", Permission.PUBLIC)
+async def provider_callback(db: Db, actor: Actor, request: HttpRequest, org: Id, query: Callback) -> Html:
+    actor = await signed_in_person(request) or actor
+    arrival, next = await flow.arrive(db, actor, request, org, query)
+    account = await identifying.admit(db, actor, arrival)
+    if arrival.invitation:
+        await declaring.assign(db, sessions.acting_as(actor, account), arrival.invitation.queue_ids, account.id)
+    session = await sessions.start_session(db, actor, request, account, org)
+    return redirect(next, [session, sessions.private_cookie(request, flow.COOKIE, "", 0)])
 
 
 @route("GET /setup", Permission.PUBLIC)
@@ -49,14 +87,16 @@ async def setup_page(db: Db, request: HttpRequest, settings: Settings) -> Html:
     return render(request, "setup.html", sample_id=await db.value("SELECT id FROM projects WHERE is_sample"))
 
 
-@route("GET /join", Permission.PUBLIC)
-async def join_page(request: HttpRequest) -> Html:
-    return render(request, "join.html")
+def _form_page(name: str) -> None:
+    """A page that only holds a form. Its link's token, after the `#`, is for its script to read."""
+
+    @route(f"GET /{name}", Permission.PUBLIC)
+    async def form_page(request: HttpRequest) -> Html:
+        return render(request, f"{name.replace('-', '_')}.html")
 
 
-@route("GET /account", Permission.OWN_ACCOUNT)
-async def account_page(db: Db, request: HttpRequest) -> Html:
-    return await page(db, request, "account.html")
+for _name in ("join", "forgot", "reset", "confirm", "sign-up", "welcome"):
+    _form_page(_name)
 
 
 @route("GET /static/{edition}/{name}", Permission.PUBLIC)

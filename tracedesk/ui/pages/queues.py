@@ -6,12 +6,13 @@ from tracedesk.platform.database import Db
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.routing import Routes
 from tracedesk.platform.paging import MAX_PAGE, PageQuery
-from tracedesk.queues import finding, items
+from tracedesk.queues import finding, items, reviews
 from tracedesk.queues.schemas import ItemQuery
 from tracedesk.scores.configs import list_configs
 from tracedesk.tenants.plans import includes
 from tracedesk.traces.reading import rows_by_id
 from tracedesk.ui.rendering import Html, page
+from tracedesk.ui.upgrades import lock_on
 
 route = Routes("Pages", "/p/{project}", pages=True)
 
@@ -19,7 +20,7 @@ route = Routes("Pages", "/p/{project}", pages=True)
 @route("GET /queues", Permission.SEE_QUEUES)
 async def queues_page(db: Db, actor: Actor, request: HttpRequest, query: PageQuery) -> Html:
     found = await finding.list_queues(db, actor, query)
-    locked = not includes(actor.plan, Feature.QUEUES)
+    locked = await lock_on(db, actor, request, Feature.QUEUES)
     return await page(db, request, "queues.html", found=found, locked=locked, choices=await _choices(db, actor))
 
 
@@ -34,6 +35,7 @@ async def queue_page(db: Db, actor: Actor, request: HttpRequest, name: str, quer
         queue=await finding.describe(db, queue),
         found=found,
         query=query,
+        remarks=await reviews.remarks_on(db, queue, [item.id for item in found.items]),
         traces=await rows_by_id(db, [item.trace_id for item in found.items if item.trace_id]),
         choices=await _choices(db, actor),
     )

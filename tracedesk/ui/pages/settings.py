@@ -1,11 +1,15 @@
-from tracedesk.auth import keys, members
-from tracedesk.platform.access import Actor, Permission, Role
+from tracedesk.auth import invitations, keys, members, usage
+from tracedesk.auth.sso import providers
+from tracedesk.platform.access import Actor, Feature, Permission, Role
 from tracedesk.platform.database import Db
 from tracedesk.platform.http.parsing import HttpRequest
-from tracedesk.platform.http.routing import Routes
+from tracedesk.platform.http.routing import Routes, public_address
 from tracedesk.platform.paging import MAX_PAGE, PageQuery
 from tracedesk.queues.finding import list_queues
+from tracedesk.tenants.organising import current_organisation
+from tracedesk.tenants.standing import plans_above
 from tracedesk.ui.rendering import Html, page, redirect
+from tracedesk.ui.upgrades import lock_on, upgrade_to
 
 route = Routes("Pages", "/p/{project}/settings", pages=True)
 
@@ -17,18 +21,43 @@ async def settings_home(actor: Actor) -> Html:
 
 @route("GET /members", Permission.SEE_ACCESS)
 async def members_page(db: Db, actor: Actor, request: HttpRequest, query: PageQuery) -> Html:
-    may_invite = actor.may(Permission.MANAGE_ORGANISATION)
-    queues = (await list_queues(db, actor, PageQuery(limit=MAX_PAGE))).queues if may_invite else []
+    manages, everything = actor.may(Permission.MANAGE_ORGANISATION), PageQuery(limit=MAX_PAGE)
     return await page(
-        db, request, "members.html", found=await members.list_members(db, query), roles=list(Role), queues=queues
+        db,
+        request,
+        "members.html",
+        found=await members.list_members(db, query),
+        roles=list(Role),
+        queues=(await list_queues(db, actor, everything)).queues if manages else [],
+        invited=(await invitations.list_invitations(db, everything)).invitations if manages else [],
     )
 
 
 @route("GET /keys", Permission.SEE_ACCESS)
 async def keys_page(db: Db, actor: Actor, request: HttpRequest, query: PageQuery) -> Html:
     return await page(
-        db, request, "keys.html", found=await keys.list_keys(db, query), scopes=keys.mintable_scopes(actor)
+        db, request, "keys.html", found=await keys.list_keys(db, actor, query), scopes=keys.mintable_scopes(actor)
     )
+
+
+@route("GET /sign-on", Permission.MANAGE_ORGANISATION)
+async def sign_on_page(db: Db, actor: Actor, request: HttpRequest) -> Html:
+    return await page(
+        db,
+        request,
+        "sign_on.html",
+        org=await current_organisation(db),
+        provider=await providers.find_provider(db, db.org_id),
+        redirect_uri=providers.redirect_uri(public_address(request), db.org_id),
+        locked=await lock_on(db, actor, request, Feature.SINGLE_SIGN_ON),
+    )
+
+
+@route("GET /usage", Permission.MANAGE_ORGANISATION)
+async def usage_page(db: Db, request: HttpRequest) -> Html:
+    org = await current_organisation(db)
+    offers = [upgrade_to(request, org, plan) for plan in plans_above(org.plan)]
+    return await page(db, request, "usage.html", usage=await usage.measure(db), offers=offers)
 
 
 @route("GET /project", Permission.MANAGE_ORGANISATION)

@@ -6,6 +6,7 @@ export class Refusal extends Error {
     super(`${sentence[0].toUpperCase()}${sentence.slice(1)}.`);
     this.status = status;
     this.code = body.code;
+    this.details = body;
   }
 }
 
@@ -26,7 +27,7 @@ export async function call(method, path, body) {
   }
   const isJson = response.headers.get("Content-Type")?.includes("json");
   if (response.ok) return isJson ? JSON.parse(text) : text;
-  if (response.type === "opaqueredirect" || (response.status === 401 && project)) {
+  if (response.type === "opaqueredirect" || (response.status === 401 && document.querySelector(".top"))) {
     throw new Refusal(401, { error: "you have been signed out; reload the page to sign in again" });
   }
   if (isJson) throw new Refusal(response.status, JSON.parse(text));

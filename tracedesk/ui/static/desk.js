@@ -8,7 +8,9 @@ const skipDialog = document.getElementById("skip");
 const verdict = () => document.getElementById("verdict");
 const questions = () => [...desk.querySelectorAll(".question")];
 const draftKey = () => `draft ${desk.dataset.account} ${verdict().dataset.item}`;
+const BOUNCE_MS = 250;
 let busy = false;
+let lastKey;
 
 async function showNext() {
   try {
@@ -25,31 +27,44 @@ async function showNext() {
   focusOn(questions()[0], { preventScroll: true });
 }
 
-/** Sends one of the item's actions and moves on. After a failure the form stays as it was. */
+/** Sends one of the item's actions and moves on. The draft goes only once the server has what it held. */
 async function act(action, body) {
   if (busy || !verdict()) return;
   busy = true;
   const item = verdict().dataset.item;
   try {
-    await call("POST", `${desk.dataset.api}/items/${item}/${action}`, body).catch((error) => {
-      if (error.code !== "ALREADY_COMPLETED" && error.status !== 404) throw error;
-      toast(error.status === 404 ? "That item is no longer in the queue." : error.message.replace(/Item \w+/, "That item"));
-    });
-    if (action !== "reopen") localStorage.removeItem(draftKey());
+    const reply = await call("POST", `${desk.dataset.api}/items/${item}/${action}`, body);
+    if (action !== "release") localStorage.removeItem(draftKey());
     await showNext();
-    if (action === "reopen" && verdict()?.dataset.item === item) toast("This is the only item left for you.");
+    const isBack = verdict()?.dataset.item === item && reply.status === "pending";
+    if (action === "release" && isBack) toast("This is the only item left for you.");
   } catch (error) {
-    showFault(verdict(), error);
+    await recoverFrom(error, action);
   } finally {
     busy = false;
   }
 }
 
+async function recoverFrom(error, action) {
+  const isOver = error.code === "ALREADY_COMPLETED" || error.status === 404;
+  const message = error.status === 404 ? "That item is no longer in your queue." : error.message.replace(/Item \w+/, "That item");
+  if (["NOT_ASKED", "MISSING_SCORES"].includes(error.code)) {
+    await showNext();
+    if (verdict()) showFault(verdict(), { message: "The queue's questions have changed. Check your answers, then complete it." });
+  } else if (isOver && (error.details.scores_kept || action !== "submit")) {
+    localStorage.removeItem(draftKey());
+    toast(message);
+    await showNext();
+  } else if (isOver) {
+    showFault(verdict(), { message: `${message} These answers were not saved. Later moves on.` });
+  } else showFault(verdict(), error);
+}
+
 const actions = {
   next: showNext,
-  later: () => act("reopen", { later: true }),
+  later: () => act("release", { later: true }),
   skip() {
-    skipDialog.querySelector("form").reset();
+    skipDialog.querySelector("input").value = verdict().elements.note.value;
     skipDialog.showModal();
   },
 };
@@ -90,10 +105,15 @@ function restoreDraft() {
 }
 
 desk.addEventListener("input", () => {
+  lastKey = null;
   updateComplete();
   localStorage.setItem(draftKey(), JSON.stringify([...new FormData(verdict())]));
 });
-desk.addEventListener("click", ({ target }) => actions[target.closest("[data-do]")?.dataset.do]?.());
+desk.addEventListener("click", (event) => {
+  // The second half of a double click would land on the next item's button.
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+  else actions[event.target.closest("[data-do]")?.dataset.do]?.();
+});
 desk.addEventListener("sent", showNext);
 desk.addEventListener("submit", (event) => {
   if (event.target !== verdict()) return;
@@ -116,7 +136,10 @@ document.addEventListener("keydown", (event) => {
   }
   if (!action) return;
   event.preventDefault();
-  if (!event.repeat) action(); // a held key must not run through items unseen
+  // A key that is held, or that bounces, must not run through prefilled items unseen.
+  const bounced = key === "Enter" && lastKey?.key === key && event.timeStamp - lastKey.timeStamp < BOUNCE_MS;
+  if (!event.repeat && !bounced) action();
 });
+document.addEventListener("keydown", (event) => (lastKey = event));
 
 showNext();

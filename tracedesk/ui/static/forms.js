@@ -2,21 +2,24 @@
 //
 // On the form:
 //   data-api      "METHOD /path", where {name} stands for a field
-//   data-then     afterwards: "reload", "close", "event", "#id" to show in its place, or an address
+//   data-then     afterwards: "reload", "close", "event", "#id" to show in its place, an address, or "follow" the reply's url
 //   data-say      a message for afterwards; here and above, {a.b} stands for part of the reply
 //   data-ask      a question to confirm first
 //   data-dry-run  the route is destructive: its dry run's counts join the question
+//   data-auto     send it as soon as the page opens
 //   data-create   refuse if the path exists already, since PUT would replace it
+// In what is shown afterwards: data-fill (its text), data-href, data-src and data-value take parts of the reply,
+// and data-if="a" or "!a" shows only if the reply says so. In the form, data-on="CODE" appears on that error.
 // On a field:
 //   data-in       "path" or "query"; otherwise it goes in the body, unless it is empty
-//   data-type     "list" (ticked boxes), "lines", or "nullable" (empty is sent, as null)
+//   data-type     "list" (ticked boxes), "lines", "segments" (of the path), or "nullable" (empty is sent, as null)
 
 import { answerOf } from "./answers.js";
 import { call, Refusal, showFault, toast } from "./api.js";
 
 const NOUNS = { annotation_items: "queue items", annotation_queues: "queues", observations: "steps" };
 
-const fill = (template, values, encode = String) =>
+const fill = (template, values, encode = (value) => [value].flat().join("\n")) =>
   template.replace(/\{([\w.]+)\}/g, (_, path) => encode(path.split(".").reduce((value, key) => value?.[key], values)));
 
 function read(form) {
@@ -27,7 +30,8 @@ function read(form) {
     if (field.dataset.type === "list") {
       into[name] ??= [];
       if (field.checked || field.type === "hidden") into[name].push(value);
-    } else if (field.type === "checkbox") into[name] = field.checked;
+    } else if (field.dataset.in === "path") into[name] = field.dataset.type === "segments" ? value : encodeURIComponent(value);
+    else if (field.type === "checkbox") into[name] = field.checked;
     else if (value === "") field.dataset.type === "nullable" && (into[name] = null);
     else if (field.dataset.type === "lines") into[name] = value.split("\n").map((line) => line.trim()).filter(Boolean);
     else if (field.type === "datetime-local") into[name] = new Date(value).toISOString();
@@ -52,7 +56,7 @@ function confirmed(question, counts = {}) {
 async function send(form) {
   const { path, query, body } = read(form);
   const [method, template] = form.dataset.api.split(" ");
-  const url = new URL(fill(template, path, encodeURIComponent), location.origin);
+  const url = new URL(fill(template, path), location.origin);
   for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
   if ("create" in form.dataset && (await call("GET", url).catch(() => null))) {
     throw new Refusal(409, { error: "that name is already in use" });
@@ -67,6 +71,7 @@ function finish(form, reply) {
   const { then, say } = form.dataset;
   if (say) sessionStorage.setItem("say", fill(say, reply));
   if (then === "reload") return location.reload();
+  if (then === "follow") return location.assign(reply.url);
   if (then.startsWith("/")) return location.assign(fill(then, reply, encodeURIComponent));
   sayWhatIsWaiting();
   if (then === "close") return form.closest("dialog").close();
@@ -74,9 +79,15 @@ function finish(form, reply) {
   const result = document.querySelector(then);
   for (const text of result.querySelectorAll("[data-fill]")) text.textContent = fill(text.textContent, reply);
   for (const link of result.querySelectorAll("[data-href]")) link.href = fill(link.dataset.href, reply);
+  for (const image of result.querySelectorAll("[data-src]")) image.src = fill(image.dataset.src, reply);
+  for (const field of result.querySelectorAll("[data-value]")) field.value = fill(field.dataset.value, reply);
+  for (const part of result.querySelectorAll("[data-if]")) {
+    part.hidden = Boolean(reply[part.dataset.if.replace("!", "")]) === part.dataset.if.startsWith("!");
+  }
   form.closest("dialog")?.addEventListener("close", () => location.reload());
   form.hidden = true;
   result.hidden = false;
+  result.querySelector("input:not([type=hidden])")?.focus();
 }
 
 function sayWhatIsWaiting() {
@@ -91,7 +102,12 @@ document.addEventListener("submit", async (event) => {
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
   showFault(form, null);
-  await send(form).catch((error) => showFault(form, error));
+  await send(form).catch((error) => {
+    const asked = form.querySelector(`[data-on="${error.code}"][hidden]`);
+    asked?.removeAttribute("hidden");
+    if (asked) asked.querySelector("input").focus();
+    else showFault(form, error);
+  });
   form.ariaBusy = null;
 });
 

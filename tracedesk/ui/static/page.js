@@ -75,3 +75,4 @@ document.querySelector("form.filters")?.addEventListener("submit", (event) => {
 showLocalTimes(document);
 showWhatApplies();
 followFragment();
+document.querySelector("form[data-auto]")?.requestSubmit();

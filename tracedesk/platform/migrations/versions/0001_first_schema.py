@@ -17,11 +17,28 @@ def upgrade() -> None:
 
 def _create_tables() -> None:
     op.create_table(
+        "account_links",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("token_hash", sa.LargeBinary(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("email", sa.Text(collation="C"), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_account_links"),
+        sa.UniqueConstraint("token_hash", name="uq_account_links_token_hash"),
+    )
+    op.create_index("ix_account_links_email", "account_links", ["email"])
+    op.create_index("ix_account_links_expires_at", "account_links", ["expires_at"])
+    op.create_table(
         "accounts",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("email", sa.Text(collation="C"), nullable=False),
         sa.Column("name", sa.Text()),
-        sa.Column("password_hash", sa.Text(), nullable=False),
+        sa.Column("email_confirmed", sa.Boolean(), nullable=False),
+        sa.Column("password_hash", sa.Text()),
+        sa.Column("totp_secret", sa.Text()),
+        sa.Column("totp_last_step", sa.BigInteger()),
+        sa.Column("recovery_hashes", sa.ARRAY(sa.LargeBinary())),
         sa.Column("is_operator", sa.Boolean(), nullable=False),
         sa.Column("disabled", sa.Boolean(), nullable=False),
         sa.Column("known_to", sa.ARRAY(sa.Uuid()), nullable=False),
@@ -29,6 +46,14 @@ def _create_tables() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_accounts"),
         sa.UniqueConstraint("email", name="uq_accounts_email"),
     )
+    op.create_table(
+        "attempts",
+        sa.Column("subject", sa.LargeBinary(), nullable=False),
+        sa.Column("count", sa.Integer(), nullable=False),
+        sa.Column("resets_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("subject", name="pk_attempts"),
+    )
+    op.create_index("ix_attempts_resets_at", "attempts", ["resets_at"])
     op.create_table(
         "audit_entries",
         sa.Column("log_id", sa.Uuid(), nullable=False),
@@ -83,8 +108,21 @@ def _create_tables() -> None:
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("plan", sa.Text(), nullable=False),
+        sa.Column("unlimited", sa.Boolean(), nullable=False),
+        sa.Column("requested_plan", sa.Text()),
+        sa.Column("suspended", sa.Boolean(), nullable=False),
+        sa.Column("require_two_factor", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_organisations"),
+    )
+    op.create_table(
+        "outbox",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_outbox"),
     )
     op.create_table(
         "queues",
@@ -139,6 +177,7 @@ def _create_tables() -> None:
         sa.Column("author_account", sa.Uuid()),
         sa.Column("author_name", sa.Text()),
         sa.Column("queue", sa.Text(collation="C")),
+        sa.Column("queue_id", sa.Uuid()),
         sa.Column("review_id", sa.Uuid()),
         sa.Column("superseded", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.CheckConstraint("num_nonnulls(trace_id, session_id) = 1", name="ck_scores_one_target"),
@@ -168,6 +207,12 @@ def _create_tables() -> None:
         "scores",
         ["project_id", "queue", "timestamp", "id"],
         postgresql_where=sa.text("queue IS NOT NULL"),
+    )
+    op.create_index(
+        "scores_by_queue_id",
+        "scores",
+        ["project_id", "queue_id", "timestamp", "id"],
+        postgresql_where=sa.text("queue_id IS NOT NULL"),
     )
     op.create_index(
         "scores_by_session", "scores", ["project_id", "session_id"], postgresql_where=sa.text("session_id IS NOT NULL")
@@ -264,6 +309,33 @@ def _create_tables() -> None:
         "traces_failed", "traces", ["project_id", "timestamp", "id"], postgresql_where=sa.text("error_count > 0")
     )
     op.create_table(
+        "identities",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("issuer", sa.Text(collation="C"), nullable=False),
+        sa.Column("subject", sa.Text(collation="C"), nullable=False),
+        sa.Column("account_id", sa.Uuid()),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["account_id"], ["accounts.id"], name="fk_identities_account_id_accounts", ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["org_id"], ["organisations.id"], name="fk_identities_org_id_organisations", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_identities"),
+        sa.UniqueConstraint("org_id", "issuer", "subject", name="uq_identities_org_id"),
+    )
+    op.create_index("ix_identities_account_id", "identities", ["account_id"])
+    op.create_table(
+        "past_members",
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("email_hash", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["org_id"], ["organisations.id"], name="fk_past_members_org_id_organisations", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("org_id", "email_hash", name="pk_past_members"),
+    )
+    op.create_table(
         "projects",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("org_id", sa.Uuid(), nullable=False),
@@ -276,6 +348,23 @@ def _create_tables() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_projects"),
     )
     op.create_index("ix_projects_org_id", "projects", ["org_id"])
+    op.create_table(
+        "providers",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("issuer", sa.Text(), nullable=False),
+        sa.Column("client_id", sa.Text(), nullable=False),
+        sa.Column("client_secret", sa.Text(), nullable=False),
+        sa.Column("required", sa.Boolean(), nullable=False),
+        sa.Column("default_role", sa.Text()),
+        sa.Column("default_projects", sa.ARRAY(sa.Uuid()), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["org_id"], ["organisations.id"], name="fk_providers_org_id_organisations", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_providers"),
+        sa.UniqueConstraint("org_id", name="uq_providers_org_id"),
+    )
     op.create_table(
         "queue_counts",
         sa.Column("project_id", sa.Uuid(), nullable=False),
@@ -399,15 +488,36 @@ def _create_tables() -> None:
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("token_hash", sa.LargeBinary(), nullable=False),
         sa.Column("account_id", sa.Uuid(), nullable=False),
-        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("provider_org_id", sa.Uuid()),
+        sa.Column("last_seen_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("ip", sa.Text()),
+        sa.Column("user_agent", sa.Text()),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.ForeignKeyConstraint(
             ["account_id"], ["accounts.id"], name="fk_sessions_account_id_accounts", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["provider_org_id"],
+            ["organisations.id"],
+            name="fk_sessions_provider_org_id_organisations",
+            ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("id", name="pk_sessions"),
         sa.UniqueConstraint("token_hash", name="uq_sessions_token_hash"),
     )
     op.create_index("ix_sessions_account_id", "sessions", ["account_id"])
+    op.create_table(
+        "trace_usage",
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("month", sa.Date(), nullable=False),
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("slot", sa.SmallInteger(), nullable=False),
+        sa.Column("traces", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["org_id"], ["organisations.id"], name="fk_trace_usage_org_id_organisations", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("org_id", "month", "project_id", "slot", name="pk_trace_usage"),
+    )
     op.create_table(
         "api_keys",
         sa.Column("id", sa.Uuid(), nullable=False),
@@ -418,6 +528,8 @@ def _create_tables() -> None:
         sa.Column("public_key", sa.Text(), nullable=False),
         sa.Column("secret_hash", sa.LargeBinary(), nullable=False),
         sa.Column("created_by", sa.Uuid()),
+        sa.Column("expires_at", sa.DateTime(timezone=True)),
+        sa.Column("last_used_at", sa.DateTime(timezone=True)),
         sa.Column("revoked_at", sa.DateTime(timezone=True)),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.ForeignKeyConstraint(
@@ -434,6 +546,8 @@ def _create_tables() -> None:
         "invitations",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("token_hash", sa.LargeBinary(), nullable=False),
+        sa.Column("mailed_token_hash", sa.LargeBinary()),
+        sa.Column("until", sa.DateTime(timezone=True)),
         sa.Column("org_id", sa.Uuid(), nullable=False),
         sa.Column("project_id", sa.Uuid()),
         sa.Column("email", sa.Text(collation="C"), nullable=False),
@@ -452,6 +566,7 @@ def _create_tables() -> None:
             ["project_id"], ["projects.id"], name="fk_invitations_project_id_projects", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name="pk_invitations"),
+        sa.UniqueConstraint("mailed_token_hash", name="uq_invitations_mailed_token_hash"),
         sa.UniqueConstraint("token_hash", name="uq_invitations_token_hash"),
     )
     op.create_index("ix_invitations_org_id", "invitations", ["org_id"])
@@ -462,6 +577,7 @@ def _create_tables() -> None:
         sa.Column("org_id", sa.Uuid(), nullable=False),
         sa.Column("project_id", sa.Uuid()),
         sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("until", sa.DateTime(timezone=True)),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.ForeignKeyConstraint(
             ["account_id"], ["accounts.id"], name="fk_memberships_account_id_accounts", ondelete="CASCADE"
@@ -548,11 +664,18 @@ def _protect_tables() -> None:
     confine("score_config_versions", f"project_id = {PROJECT}", "SELECT, INSERT")
     confine("audit_entries", f"log_id IN ({PROJECT}, {ORG})", "SELECT, INSERT")
     confine_directory("organisations", f"id = {ORG}")
-    for table in ("projects", "memberships", "invitations"):
+    for table in ("projects", "memberships", "invitations", "past_members", "providers", "identities", "trace_usage"):
         confine_directory(table, f"org_id = {ORG}")
     confine_directory("api_keys", f"project_id = {PROJECT}")
     confine_directory("accounts", f"{ORG} = ANY(known_to)")
-    confine_directory("sessions", "false")
+    for table in ("sessions", "account_links", "outbox"):
+        confine_directory(table, "false")
+    op.execute("CREATE POLICY anyone_sends ON outbox FOR INSERT WITH CHECK (true)")
+    grant("attempts")
+    op.execute(
+        "CREATE VIEW roles WITH (security_invoker) AS SELECT * FROM memberships WHERE coalesce(until > now(), true)"
+    )
+    grant("roles", "SELECT")
     grant("installation", "SELECT, UPDATE")
     op.execute("DO $$ BEGIN EXECUTE format('GRANT USAGE ON SCHEMA %I TO tracedesk_app', current_schema); END $$")
 

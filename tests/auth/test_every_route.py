@@ -1,0 +1,121 @@
+"""Every route and page, as every kind of caller, against a table written here by hand."""
+
+import re
+
+import pytest
+
+from tests.support.callers import QUEUE, Team, browser_like
+from tracedesk.app import ENDPOINTS
+
+ROLES = "owner editor viewer reviewer auditor"
+PEOPLE = f"{ROLES} removed stranger operator"
+EVERYONE = f"{PEOPLE} read write ingest erase audit revoked nobody token"
+READERS, MANAGERS, WORKERS = "owner editor viewer", "owner editor", "owner editor viewer reviewer"
+
+ITEM = "/queues/{name}/items/{id}"
+API = {
+    EVERYONE: """GET /health, GET /openapi.json, POST /auth/setup, POST /auth/login, POST /auth/sso, POST /auth/accept,
+        POST /auth/invitation, POST /auth/forgot, POST /auth/reset, POST /auth/signup, POST /auth/signup/finish""",
+    PEOPLE: """GET /auth/me, PATCH /auth/me, DELETE /auth/me, DELETE /auth/me/orgs/{id}, PUT /auth/password,
+        POST /auth/email/confirmation, POST /auth/email/confirm, POST /auth/two-factor/offer, PUT /auth/two-factor,
+        POST /auth/two-factor/recovery-codes, DELETE /auth/two-factor, GET /auth/sessions, DELETE /auth/sessions,
+        DELETE /auth/sessions/{id}, POST /auth/logout, POST /orgs""",
+    "operator token": """GET /admin/orgs, POST /admin/orgs, GET /admin/orgs/{org}, PATCH /admin/orgs/{org},
+        PUT /admin/orgs/{org}/plan, POST /admin/orgs/{org}/upgrade-request/approve, POST /admin/orgs/{org}/invitations,
+        POST /admin/orgs/{org}/upgrade-request/decline, GET /admin/accounts, PATCH /admin/accounts/{account},
+        DELETE /admin/accounts/{account}, POST /admin/accounts/{account}/recovery-link""",
+    "owner": """GET /orgs/{org}, PATCH /orgs/{org}, GET /orgs/{org}/usage, POST /orgs/{org}/upgrade-request,
+        POST /orgs/{org}/projects, GET /orgs/{org}/members, DELETE /orgs/{org}/members/{account},
+        POST /orgs/{org}/invitations, GET /orgs/{org}/invitations, DELETE /orgs/{org}/invitations/{id},
+        GET /orgs/{org}/sso, PUT /orgs/{org}/sso, DELETE /orgs/{org}/sso, PATCH /projects/{project},
+        POST /projects/{project}/invitations, GET /projects/{project}/invitations,
+        PUT /projects/{project}/members/{account}, DELETE /projects/{project}/members/{account}""",
+    f"{MANAGERS} auditor": "GET /projects/{project}/members, GET /projects/{project}/keys",
+    MANAGERS: "POST /projects/{project}/keys, DELETE /projects/{project}/keys/{key}",
+    f"{READERS} read": """GET /traces, GET /traces/{id}, GET /scores, GET /scores/{id}, GET /score-configs,
+        GET /score-configs/{name}""",
+    f"{WORKERS} read": f"""GET /queues, GET /queues/{{name}}, GET /queues/{{name}}/items, GET {ITEM},
+        GET {ITEM}/content, GET {ITEM}/reviews""",
+    f"{MANAGERS} ingest": "POST /v1/traces",
+    f"{READERS} ingest": "POST /scores",
+    f"{READERS} ingest write": "DELETE /scores/{id}",
+    f"{WORKERS} write": f"""GET /queues/{{name}}/next, POST {ITEM}/complete, POST {ITEM}/skip, POST {ITEM}/reopen,
+        POST {ITEM}/release""",
+    WORKERS: f"POST {ITEM}/submit",
+    f"{MANAGERS} write": f"""PUT /score-configs/{{name}}, DELETE /score-configs/{{name}}, PUT /queues/{{name}},
+        PATCH /queues/{{name}}, DELETE /queues/{{name}}, POST /queues/{{name}}/items, DELETE {ITEM},
+        POST /queues/{{name}}/items/from-traces""",
+    f"{MANAGERS} erase": "DELETE /traces, DELETE /traces/{id}",
+}
+PAGES = {
+    EVERYONE: """GET /sign-in, GET ~/sign-in, GET /setup, GET /join, GET /forgot, GET /reset, GET /confirm,
+        GET /sign-up, GET /welcome, GET /sso/{org}/callback, GET /static/{edition}/{name}""",
+    PEOPLE: "GET /, GET /account",
+    "operator": "GET /admin, GET /admin/orgs/{org}, GET /admin/accounts",
+    ROLES: "GET ~",
+    READERS: "GET ~/traces, GET ~/traces/{id}, GET ~/traces/{id}/steps/{step}, GET ~/score-configs",
+    WORKERS: f"""GET ~/queues, GET ~/queues/{{name}}, GET ~/queues/{{name}}/desk, POST ~/queues/{{name}}/desk/next,
+        GET ~{ITEM}/steps/{{step}}""",
+    f"{MANAGERS} auditor": "GET ~/settings, GET ~/settings/members, GET ~/settings/keys",
+    "owner": "GET ~/settings/sign-on, GET ~/settings/usage, GET ~/settings/project",
+}
+ALLOWED = {
+    (table is PAGES, route.strip()): set(who.split())
+    for table in (API, PAGES)
+    for who, routes in table.items()
+    for route in routes.split(",")
+}
+
+
+def row_of(endpoint):
+    return endpoint.is_page, f"{endpoint.method} {endpoint.path.removeprefix('/api/v1').replace('/p/{project}', '~')}"
+
+
+@pytest.fixture(scope="module")
+def scene(server, sql):
+    team = Team(server.url, sql)
+    team.declare_queue()
+    [item] = team.queue_items(1)
+    callers = {role: team.member(role, queues=["weekly-review"]) for role in ROLES.split()}
+    callers["reviewer"].get(f"{QUEUE}/next")
+    callers |= {scope: team.key_with(scope) for scope in ("read", "write", "ingest", "erase", "audit")}
+    callers |= {"revoked": team.key_with("read", "write", "ingest"), "removed": team.member("editor")}
+    team.owner.delete(f"{team.project}/keys/{callers['revoked'].id}")
+    team.owner.delete(f"{team.project}/members/{callers['removed'].id}")
+    callers |= {"stranger": Team(server.url, sql).owner, "nobody": browser_like(team.url), "operator": team.stranger()}
+    callers["token"] = team.operator
+    sql("UPDATE accounts SET is_operator = true WHERE id = %s", callers["operator"].id)
+    for name in ("stranger", "nobody", "operator"):
+        callers[name].http.headers["X-Tracedesk-Project"] = team.project_id
+    step = team.key.get(f"/traces/{item['trace_id']}")["observations"][0]["id"]
+    return team, item, step, callers
+
+
+def test_the_table_has_every_route_and_no_other():
+    assert set(map(row_of, ENDPOINTS)) == ALLOWED.keys()
+
+
+@pytest.mark.parametrize("endpoint", ENDPOINTS, ids=lambda endpoint: f"{endpoint.method} {endpoint.path}")
+def test_a_route_admits_exactly_those_in_the_table(scene, endpoint):
+    team, item, step, callers = scene
+    values = {"project": team.project_id, "org": team.org_id, "name": "weekly-review", "step": step}
+    values["id"] = item["trace_id"] if "/traces/" in endpoint.path else item["id"]
+    if endpoint.path.startswith("/static"):
+        values["name"] = "base.css"
+    path = re.sub(r"{(\w+)}", lambda name: values.get(name[1], "0" * 32), endpoint.path)
+
+    admitted = set()
+    for name, caller in callers.items():
+        # The unknown parameter is refused only after the guard, so an API call that gets in changes nothing.
+        reply = caller.http.request(endpoint.method, path, params={"probe": 1})
+        sent_to_sign_in = "/sign-in" in reply.headers.get("Location", "")
+        if reply.status_code in (401, 403, 404) or sent_to_sign_in:
+            assert "Question 1" not in reply.text
+            if name in ("stranger", "removed") and "admin" not in path:
+                assert reply.status_code == 404, name
+            if name in ("nobody", "revoked"):
+                assert reply.status_code == 401 or sent_to_sign_in, name
+        else:
+            assert reply.status_code in (200, 303, 400) and (endpoint.is_page or "probe" in reply.text), name
+            admitted.add(name)
+    assert admitted == ALLOWED[row_of(endpoint)]

@@ -1,0 +1,50 @@
+import json
+import stat
+
+from tests.support.callers import PASSWORD, new_email, with_key
+from tests.support.servers import ADMIN_TOKEN
+
+
+def test_a_person_signs_in_and_manages_members_and_keys(shell, team, tmp_path):
+    assert "tracedesk login" in shell("tracedesk keys ls", status=1).stderr
+    shell(f"echo wrong | tracedesk login --email {team.owner.email}", status=1)
+    shell(f"echo '{PASSWORD}' | tracedesk login --email {team.owner.email}")
+    [kept] = tmp_path.rglob("session-*")
+    assert stat.S_IMODE(kept.stat().st_mode) == 0o600
+
+    person = team.stranger()
+    token = shell(f"tracedesk members invite {person.email} --role viewer").stdout.strip().split("#token=")[1]
+    person.post("/auth/accept", {"token": token})
+    shell(f"tracedesk members role {person.email} editor")
+    assert (
+        "editor" in shell("tracedesk members ls").stdout and "members            2" in shell("tracedesk usage").stdout
+    )
+    shell(f"tracedesk members rm {person.email} && tracedesk projects create Second")
+
+    assert "--project must name exactly one" in shell("tracedesk keys ls", status=1).stderr
+    made = json.loads(shell("tracedesk keys create ci --scope read --project Second --json").stdout)
+    with_key(team.url, made["secret_key"]).get("/traces")
+    shell(f"tracedesk keys revoke {made['id']} --project Second && tracedesk logout")
+    with_key(team.url, made["secret_key"]).get("/traces", expect=401)
+    assert not kept.exists() and len(team.owner.get("/auth/sessions")["sessions"]) == 1
+
+
+def test_the_operator_runs_tenants_from_the_command_line(shell, team):
+    def admin(command):
+        return shell(f"TRACEDESK_ADMIN_TOKEN={ADMIN_TOKEN} tracedesk admin {command}").stdout
+
+    assert "TRACEDESK_ADMIN_TOKEN" in shell("tracedesk admin orgs ls", status=1).stderr
+    name = new_email()
+    org = json.loads(admin(f"orgs create {name} --owner {new_email()} --json"))
+    admin(f"orgs plan {org['id']} pro")
+    admin(f"orgs suspend {org['id']}")
+    assert admin(f"orgs ls -q {name}").splitlines()[1].split()[2:] == ["pro", "0", "0", "yes"]
+    assert "stored_bytes" in admin(f"orgs show {team.org_id}")
+
+    person = team.member("viewer")
+    assert "/reset#token=" in admin(f"accounts recover {person.email}")
+    admin(f"accounts disable {person.email}")
+    person.get("/auth/me", expect=401)
+    assert "Dry run" in admin(f"accounts rm {person.email}")
+    admin(f"accounts rm {person.email} --confirm {person.email}")
+    assert admin(f"accounts ls -q {person.email}") == ""

@@ -1,0 +1,163 @@
+"""Projects, members, keys and usage. These act as the person who ran `tracedesk login`."""
+
+from typing import Any
+
+import click
+
+from tracedesk.cli import output
+from tracedesk.cli.calling import Result, listing
+from tracedesk.cli.signing_in import as_person
+from tracedesk.client import PersonClient, TracedeskError
+
+ROLES = click.Choice(["owner", "editor", "viewer", "reviewer", "auditor"])
+project_option = click.option(
+    "--project", envvar="TRACEDESK_PROJECT", help="Its name or id.  [default: $TRACEDESK_PROJECT, or your only one]"
+)
+org_option = click.option("--org", help="The organisation's name or id.  [default: your only one]")
+until_option = click.option("--until", metavar="TIME", help="When an auditor's role ends.")
+
+
+def _chosen(person: PersonClient, kind: str, flag: str, wanted: str | None) -> str:
+    known = [one for one in person.me()[kind] if wanted or not one.get("is_sample")]
+    found = [one["id"] for one in known if wanted in (None, one["id"], one["name"])]
+    if len(found) != 1:
+        choices = ", ".join(f"{one['name']} ({one['id']})" for one in known) or "you have none"
+        raise TracedeskError(f"{flag} must name exactly one of your {kind}: {choices}")
+    return str(found[0])
+
+
+def _project(person: PersonClient, wanted: str | None) -> str:
+    return _chosen(person, "projects", "--project", wanted)
+
+
+def _org(person: PersonClient, wanted: str | None) -> str:
+    return _chosen(person, "organisations", "--org", wanted)
+
+
+@click.group()
+def projects() -> None:
+    """List and create projects."""
+
+
+@projects.command("ls")
+@as_person
+def list_projects(person: PersonClient) -> Result:
+    """List your projects, with your role in each."""
+    return listing("projects", person.me()["projects"], "id", "name", "org_name", "role")
+
+
+@projects.command("create")
+@click.argument("name")
+@org_option
+@as_person
+def create_project(person: PersonClient, name: str, org: str | None) -> Result:
+    """Create a project."""
+    return Result(person.create_project(_org(person, org), name), output.fields)
+
+
+@click.command()
+@org_option
+@as_person
+def usage(person: PersonClient, org: str | None) -> Result:
+    """Show an organisation's use of its plan."""
+    return Result(person.usage(_org(person, org)), show_usage)
+
+
+def show_usage(used: dict[str, Any]) -> None:
+    limits = used["allowance"]
+    measures = {"projects": "projects", "members": "members", "traces_this_month": "traces_per_month"}
+    output.fields(
+        {"plan": used["plan"]}
+        | {
+            name: f"{used[name]:,}" + (f" of {limits[limit]:,}" if limit in limits else "")
+            for name, limit in measures.items()
+        }
+    )
+
+
+@click.group()
+def members() -> None:
+    """Invite people to a project, and change their roles."""
+
+
+@members.command("ls")
+@project_option
+@as_person
+def list_members(person: PersonClient, project: str | None) -> Result:
+    """List a project's members."""
+    return listing("members", person.members(_project(person, project)), "email", "name", "role", "until", "two_factor")
+
+
+@members.command("invite")
+@click.argument("email")
+@click.option("--role", type=ROLES, required=True)
+@click.option("--queue", "queues", multiple=True, help="A queue to assign them to. Repeatable.")
+@until_option
+@project_option
+@as_person
+def invite(person: PersonClient, email: str, role: str, project: str | None, **terms: Any) -> Result:
+    """Invite someone, and print the link."""
+    return Result(
+        person.invite(_project(person, project), email, role, **terms), lambda made: output.say(made["invite_url"])
+    )
+
+
+@members.command("role")
+@click.argument("email")
+@click.argument("role", type=ROLES)
+@until_option
+@project_option
+@as_person
+def set_role(person: PersonClient, email: str, role: str, until: str | None, project: str | None) -> Result:
+    """Change a member's role."""
+    return Result(person.set_role(_project(person, project), email, role, until=until), output.fields)
+
+
+@members.command("rm")
+@click.argument("email")
+@project_option
+@as_person
+def remove_member(person: PersonClient, email: str, project: str | None) -> Result:
+    """Remove a member."""
+    person.remove_member(_project(person, project), email)
+    return Result({"ok": True}, lambda _: output.say(f"Removed {email}."))
+
+
+@click.group()
+def keys() -> None:
+    """Make and revoke a project's keys."""
+
+
+@keys.command("ls")
+@project_option
+@as_person
+def list_keys(person: PersonClient, project: str | None) -> Result:
+    """List keys, without their secrets."""
+    columns = ("id", "name", "scopes", "created_by_name", "last_used_at", "expires_at", "revoked_at")
+    return listing("keys", person.keys(_project(person, project)), *columns)
+
+
+@keys.command("create")
+@click.argument("name")
+@click.option(
+    "--scope", "scopes", multiple=True, required=True, help="read, write, ingest, erase or audit. Repeatable."
+)
+@click.option("--expires", "expires_at", metavar="TIME")
+@project_option
+@as_person
+def create_key(person: PersonClient, name: str, project: str | None, **terms: Any) -> Result:
+    """Make a key, and print its secret this once."""
+    return Result(
+        person.create_key(_project(person, project), name, **terms), lambda key: output.say(key["secret_key"])
+    )
+
+
+@keys.command("revoke")
+@click.argument("key_id")
+@project_option
+@as_person
+def revoke_key(person: PersonClient, key_id: str, project: str | None) -> Result:
+    """Revoke a key."""
+    return Result(
+        person.revoke_key(_project(person, project), key_id), lambda key: output.say(f"Revoked {key['name']}.")
+    )

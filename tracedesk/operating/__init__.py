@@ -1,0 +1,1 @@
+"""The operator's view of every tenant. It reads no trace content."""
