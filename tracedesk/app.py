@@ -10,6 +10,7 @@ from litestar.datastructures import State
 
 from tracedesk.auth.controllers import access, account, entering, organisation
 from tracedesk.auth.guard import guard
+from tracedesk.datasets import controllers as datasets
 from tracedesk.operating import controllers as operating
 from tracedesk.platform import controllers as server
 from tracedesk.platform import mailing
@@ -18,9 +19,10 @@ from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.replies import as_refusal, refuse_in_json
 from tracedesk.platform.http.routing import endpoints_of, refuse_undeclared_routes
 from tracedesk.platform.settings import Settings
-from tracedesk.queues.controllers import invitations, items, queues
+from tracedesk.queues.controllers import imports, invitations, items, queues
 from tracedesk.retention import controllers as retention
 from tracedesk.scores import controllers as scores
+from tracedesk.sdks import langfuse, openllmetry
 from tracedesk.tenants import controllers as tenants
 from tracedesk.tenants import plans
 from tracedesk.traces import controllers as traces
@@ -29,20 +31,9 @@ from tracedesk.ui import pages
 from tracedesk.ui.rendering import refuse_in_html
 
 _API = (
-    server,
-    entering,
-    account,
-    operating,
-    tenants,
-    organisation,
-    access,
-    invitations,
-    traces,
-    retention,
-    scores,
-    queues,
-    items,
-)
+    server, entering, account, operating, tenants, organisation, access, invitations,
+    traces, imports, retention, scores, datasets, queues, items, langfuse, openllmetry,
+)  # fmt: skip
 ENDPOINTS = endpoints_of([*(module.route for module in _API), *pages.ROUTES])
 
 
@@ -81,8 +72,8 @@ async def _running(app: Litestar) -> AsyncIterator[None]:
 def _refuse(request: HttpRequest, error: Exception) -> Response[Any]:
     """In the form that whoever calls this path can read."""
     refusal, path = as_refusal(request, error), request.scope["path"]
-    if path == traces.OTLP_PATH:
+    if path in (traces.OTLP_PATH, langfuse.OTLP_PATH):
         return otlp.refuse(request, refusal)
-    if path.startswith(("/api/", "/v1/", "/health")):
+    if path.startswith(("/api/", "/v1/", "/v2/", "/health")):
         return refuse_in_json(refusal)
     return refuse_in_html(request, refusal)

@@ -4,7 +4,9 @@ import re
 
 import pytest
 
+from tests.support import spans
 from tests.support.callers import QUEUE, Team, browser_like
+from tests.support.spans import PICTURE_ID, PICTURE_URL
 from tracedesk.app import ENDPOINTS
 
 ROLES = "owner editor viewer reviewer auditor"
@@ -15,11 +17,12 @@ READERS, MANAGERS, WORKERS = "owner editor viewer", "owner editor", "owner edito
 ITEM = "/queues/{name}/items/{id}"
 API = {
     EVERYONE: """GET /health, GET /openapi.json, POST /auth/setup, POST /auth/login, POST /auth/sso, POST /auth/accept,
-        POST /auth/invitation, POST /auth/forgot, POST /auth/reset, POST /auth/signup, POST /auth/signup/finish""",
+        POST /auth/invitation, POST /auth/forgot, POST /auth/reset, POST /auth/signup, POST /auth/signup/finish,
+        PUT /api/public/uploads/{ticket}""",
     PEOPLE: """GET /auth/me, PATCH /auth/me, DELETE /auth/me, DELETE /auth/me/orgs/{id}, PUT /auth/password,
         POST /auth/email/confirmation, POST /auth/email/confirm, POST /auth/two-factor/offer, PUT /auth/two-factor,
         POST /auth/two-factor/recovery-codes, DELETE /auth/two-factor, GET /auth/sessions, DELETE /auth/sessions,
-        DELETE /auth/sessions/{id}, POST /auth/logout, POST /orgs""",
+        DELETE /auth/sessions/{id}, POST /auth/logout, POST /orgs, POST /auth/me/orgs/{id}/keep""",
     "operator token": """GET /admin/orgs, POST /admin/orgs, GET /admin/orgs/{org}, PATCH /admin/orgs/{org},
         PUT /admin/orgs/{org}/plan, POST /admin/orgs/{org}/upgrade-request/approve, POST /admin/orgs/{org}/invitations,
         POST /admin/orgs/{org}/upgrade-request/decline, GET /admin/accounts, PATCH /admin/accounts/{account},
@@ -33,18 +36,24 @@ API = {
     f"{MANAGERS} auditor": "GET /projects/{project}/members, GET /projects/{project}/keys",
     MANAGERS: "POST /projects/{project}/keys, DELETE /projects/{project}/keys/{key}",
     f"{READERS} read": """GET /traces, GET /traces/{id}, GET /scores, GET /scores/{id}, GET /score-configs,
-        GET /score-configs/{name}""",
+        GET /score-configs/{name}, GET /sessions, GET /sessions/{id}, GET /media/{media_id}, GET /datasets,
+        GET /datasets/{name}, GET /datasets/{name}/items, GET /datasets/{name}/runs, GET /runs/{id},
+        GET /runs/{id}/items""",
     f"{WORKERS} read": f"""GET /queues, GET /queues/{{name}}, GET /queues/{{name}}/items, GET {ITEM},
-        GET {ITEM}/content, GET {ITEM}/reviews""",
-    f"{MANAGERS} ingest": "POST /v1/traces",
-    f"{READERS} ingest": "POST /scores",
+        GET {ITEM}/content, GET {ITEM}/reviews, GET {ITEM}/media/{{media_id}}""",
+    f"{MANAGERS} ingest": """POST /v1/traces, POST /v1/metrics, POST /traces/import, GET /imports/{id},
+        POST /media/{media_id}, POST /v2/traces/{trace}/spans/{span}/images, POST /api/public/otel/v1/traces,
+        GET /api/public/projects, POST /api/public/media, PATCH /api/public/media/{media_id}""",
+    f"{READERS} ingest": "POST /scores, POST /api/public/scores, POST /api/public/ingestion",
     f"{READERS} ingest write": "DELETE /scores/{id}",
     f"{WORKERS} write": f"""GET /queues/{{name}}/next, POST {ITEM}/complete, POST {ITEM}/skip, POST {ITEM}/reopen,
         POST {ITEM}/release""",
     WORKERS: f"POST {ITEM}/submit",
     f"{MANAGERS} write": f"""PUT /score-configs/{{name}}, DELETE /score-configs/{{name}}, PUT /queues/{{name}},
         PATCH /queues/{{name}}, DELETE /queues/{{name}}, POST /queues/{{name}}/items, DELETE {ITEM},
-        POST /queues/{{name}}/items/from-traces""",
+        POST /queues/{{name}}/items/from-traces, PUT /datasets/{{name}}, DELETE /datasets/{{name}},
+        POST /datasets/{{name}}/items, DELETE /datasets/{{name}}/items/{{id}}, POST /datasets/{{name}}/runs,
+        POST /runs/{{id}}/finish""",
     f"{MANAGERS} erase": "DELETE /traces, DELETE /traces/{id}",
 }
 PAGES = {
@@ -53,9 +62,12 @@ PAGES = {
     PEOPLE: "GET /, GET /account",
     "operator": "GET /admin, GET /admin/orgs/{org}, GET /admin/accounts",
     ROLES: "GET ~",
-    READERS: "GET ~/traces, GET ~/traces/{id}, GET ~/traces/{id}/steps/{step}, GET ~/score-configs",
+    READERS: """GET ~/traces, GET ~/traces/{id}, GET ~/traces/{id}/steps/{step}, GET ~/score-configs,
+        GET ~/media/{media_id}, GET ~/sessions, GET ~/sessions/{id}, GET ~/datasets, GET ~/datasets/{name},
+        GET ~/datasets/{name}/runs, GET ~/runs/{id}""",
+    MANAGERS: "GET ~/import",
     WORKERS: f"""GET ~/queues, GET ~/queues/{{name}}, GET ~/queues/{{name}}/desk, POST ~/queues/{{name}}/desk/next,
-        GET ~{ITEM}/steps/{{step}}""",
+        GET ~{ITEM}/steps/{{step}}, GET ~{ITEM}/media/{{media_id}}""",
     f"{MANAGERS} auditor": "GET ~/settings, GET ~/settings/members, GET ~/settings/keys",
     "owner": "GET ~/settings/sign-on, GET ~/settings/usage, GET ~/settings/project",
 }
@@ -76,6 +88,9 @@ def scene(server, sql):
     team = Team(server.url, sql)
     team.declare_queue()
     [item] = team.queue_items(1)
+    team.key.send(spans.chat(f"{PICTURE_URL} ", trace=item["trace_id"], attributes={"session.id": item["id"]}))
+    team.key.put("/datasets/weekly-review", {})
+    team.key.post("/datasets/weekly-review/runs", {"name": "run", "id": item["id"]})
     callers = {role: team.member(role, queues=["weekly-review"]) for role in ROLES.split()}
     callers["reviewer"].get(f"{QUEUE}/next")
     callers |= {scope: team.key_with(scope) for scope in ("read", "write", "ingest", "erase", "audit")}
@@ -100,6 +115,7 @@ def test_a_route_admits_exactly_those_in_the_table(scene, endpoint):
     team, item, step, callers = scene
     values = {"project": team.project_id, "org": team.org_id, "name": "weekly-review", "step": step}
     values["id"] = item["trace_id"] if "/traces/" in endpoint.path else item["id"]
+    values["media_id"] = PICTURE_ID if endpoint.method == "GET" else "slot--" + "a" * 16
     if endpoint.path.startswith("/static"):
         values["name"] = "base.css"
     path = re.sub(r"{(\w+)}", lambda name: values.get(name[1], "0" * 32), endpoint.path)

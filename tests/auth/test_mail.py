@@ -129,3 +129,17 @@ def test_signing_up_with_an_address_in_use_gets_the_same_answer_and_a_reset_link
     person = team.stranger()
     Caller(team.url).post("/auth/signup", {"email": person.email}, expect=202)
     assert "/reset#" in mailbox.link(person.email)
+
+
+def test_organisations_that_came_with_a_taken_back_account_are_flagged_and_can_be_left(team, other_team, mailbox):
+    email = team.owner.email
+    mailbox.take(email)
+    team.owner.post("/auth/accept", {"token": other_team.invitation(email, "viewer")})
+    planted_key = team.key
+    reset_by_mail(team, mailbox, email)
+    holder = signed_in(team.url, email, NEW_PASSWORD)
+    assert "came with this account" in holder.http.get(f"{team.pages}/traces").text
+    holder.post(f"/auth/me/orgs/{other_team.org_id}/keep")
+    holder.delete(f"/auth/me/orgs/{team.org_id}")
+    assert [org.get("inherited") for org in holder.get("/auth/me")["organisations"]] == [None]
+    assert planted_key.get("/traces", expect=403)["code"] == "ORG_SUSPENDED"

@@ -1,3 +1,7 @@
+import time
+
+import pytest
+
 from tests.support.callers import PASSWORD, browser_like, new_email
 from tests.support.racing import at_once
 
@@ -111,3 +115,34 @@ def test_deleting_an_account_is_confirmed_by_its_email(team):
     assert team.operator.delete(path, confirm=person.email)["deleted"] == preview["would_delete"]
     person.get("/auth/me", expect=401)
     team.operator.delete(path, expect=404)
+
+
+def test_a_body_held_back_does_not_carry_a_role_past_its_removal(team):
+    leaver = team.member("owner")
+
+    def body():
+        yield b'{"email": "back@example.com",'
+        time.sleep(0.2)
+        team.owner.delete(f"{team.project}/members/{leaver.id}")
+        yield b'"role": "owner"}'
+
+    assert leaver.request("POST", f"{team.project}/invitations", content=body()).status_code == 404
+
+
+def test_a_disabled_owner_is_no_other_owner_and_their_links_end(team):
+    second = team.member("owner")
+    link = second.post(f"{team.project}/invitations", {"email": new_email(), "role": "owner"})["invite_url"]
+    team.operator.patch(f"/admin/accounts/{second.id}", {"disabled": True})
+    team.owner.delete(f"{team.project}/members/{team.owner.id}", expect=409)
+    browser_like(team.url).post("/auth/accept", {"token": link.split("=")[1], "password": PASSWORD}, expect=400)
+
+
+def test_redeeming_an_invitation_never_lowers_a_role(team):
+    editor = team.member("editor")
+    editor.post("/auth/accept", {"token": team.invitation(editor.email, "reviewer")})
+    assert roles(editor) == [("Support", "editor")]
+
+
+@pytest.mark.parametrize("email", ["a", "a@.", "a@b..c", "a b@c.d", "=?utf-8?q??=@x", "a@b,c@d"])
+def test_what_no_mail_could_reach_is_no_address(team, email):
+    team.owner.post(f"{team.project}/invitations", {"email": email, "role": "viewer"}, expect=400)

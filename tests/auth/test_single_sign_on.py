@@ -200,3 +200,11 @@ def test_an_invitation_to_another_organisation_cannot_be_redeemed_through_this_p
     link = other_team.owner.post(f"{other_team.project}/invitations", {"email": new_email(), "role": "owner"})
     start = {"org_id": team.org_id, "token": token_of(link["invite_url"])}
     browser_like(team.url).post("/auth/sso", start, expect=400)
+
+
+def test_the_default_role_does_not_widen_an_open_invitation(team, provider, arrive):
+    provider.set_up(team, default_role="viewer")
+    email = new_email()
+    token = team.invitation(email, "reviewer")
+    arrive("pat", email, expect=403)
+    assert roles(arrive("pat", email, token=token)) == ["reviewer"]

@@ -38,7 +38,7 @@ def test_the_operator_runs_tenants_from_the_command_line(shell, team):
     org = json.loads(admin(f"orgs create {name} --owner {new_email()} --json"))
     admin(f"orgs plan {org['id']} pro")
     admin(f"orgs suspend {org['id']}")
-    assert admin(f"orgs ls -q {name}").splitlines()[1].split()[2:] == ["pro", "0", "0", "yes"]
+    assert admin(f"orgs ls -q {name}").splitlines()[1].split()[2:] == ["pro", "0", "yes"]
     assert "stored_bytes" in admin(f"orgs show {team.org_id}")
 
     person = team.member("viewer")

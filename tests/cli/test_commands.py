@@ -93,3 +93,25 @@ def test_trace_content_cannot_reach_the_terminal_as_an_escape(shell, key):
 def test_a_client_command_loads_nothing_of_the_server():
     loaded = subprocess.check_output([sys.executable, "-c", "import sys, tracedesk.cli.main; print(*sys.modules)"])
     assert not {b"litestar", b"sqlalchemy", b"psycopg", b"tracedesk.platform"} & set(loaded.split())
+
+
+def test_a_file_is_imported_and_read_as_a_thread(shell, key, queue, tmp_path):
+    (tmp_path / "week.csv").write_text("Ticket,answer,session\nFirst?,One.,a/b\nSecond?,Two.,a/b\n")
+    assert "`column.input`" in shell("tracedesk traces import week.csv", status=1).stderr
+    done = shell("tracedesk traces import week.csv --column input=Ticket --queue weekly-review").stdout
+    assert done == "Imported 2; 0 already there. Queued 2.\n" and "a/b" in shell("tracedesk threads ls").stdout
+    assert re.search(r"First\? +One\.\n.*Second\? +Two\.", shell("tracedesk threads show a/b").stdout)
+
+
+def test_a_dataset_is_pushed_and_run(shell, key):
+    shell("""echo '[{"input": "2+2", "expected_output": "four"}]' | tracedesk datasets push sums --file -""")
+    [case] = json.loads(shell("tracedesk datasets items sums --json").stdout)["items"]
+    run = shell("tracedesk runs start sums first").stdout.strip()
+    [trace_id] = key.send(spans.chat("2+2", "five", {"tracedesk.run_id": run, "tracedesk.item_id": case["id"]}))
+    key.post("/scores", {"trace_id": trace_id, "name": "close", "value": 0.25})
+    assert re.search(r"close +no +1 +0\.25", shell(f"tracedesk runs finish {run}").stdout)
+    assert re.search(r"2\+2 +four +five", shell(f"tracedesk runs items {run}").stdout)
+    assert "finished" in shell("tracedesk runs ls sums").stdout
+    assert "version 2" in shell(f"tracedesk datasets remove sums {case['id']}").stdout
+    shell("tracedesk datasets rm sums --confirm sums")
+    assert shell("tracedesk datasets ls").stderr == "No datasets.\n"

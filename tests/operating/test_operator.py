@@ -54,3 +54,21 @@ def test_an_organisation_that_is_not_there_is_a_404(team):
     path = f"/admin/orgs/{'0' * 32}"
     team.operator.get(path, expect=404)
     team.operator.post(f"{path}/invitations", {"email": "a@example.com"}, expect=404)
+
+
+def test_a_suspended_organisation_admits_nobody_and_its_sole_owner_can_be_deleted(team):
+    newcomer = team.stranger()
+    token = team.invitation(newcomer.email, "viewer")
+    team.operator.patch(f"/admin/orgs/{team.org_id}", {"suspended": True})
+    newcomer.post("/auth/accept", {"token": token}, expect=403)
+    assert team.operator.delete(f"/admin/accounts/{team.owner.id}", confirm=team.owner.email)["dry_run"] is False
+
+
+def test_the_operator_can_add_an_owner_to_a_full_organisation_but_not_delete_themselves(team):
+    team.member("viewer"), team.member("viewer")
+    team.set_plan("free")
+    rescuer = team.stranger()
+    link = team.operator.post(f"/admin/orgs/{team.org_id}/invitations", {"email": rescuer.email})["invite_url"]
+    rescuer.post("/auth/accept", {"token": token_of(link)})
+    team.sql("UPDATE accounts SET is_operator = true WHERE id = %s", rescuer.id)
+    rescuer.delete(f"/admin/accounts/{rescuer.id}", confirm=rescuer.email, expect=409)

@@ -1,5 +1,7 @@
 """Builds OTLP/JSON spans."""
 
+import base64
+import json
 import secrets
 from datetime import UTC, datetime, timedelta
 
@@ -47,3 +49,16 @@ def generation(trace, parent, tokens=(10, 5), attributes=None, **options):
 
 def request(*spans):
     return {"resourceSpans": [{"scopeSpans": [{"spans": list(spans)}]}]}
+
+
+PICTURE = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAQAAAAECAIAAAAmkwkpAAAAEElEQVR4nGNQSDgARwzEcQD+QxQB7BidQwAAAABJRU5ErkJggg=="
+)
+PICTURE_URL = f"data:image/png;base64,{base64.b64encode(PICTURE).decode()}"
+PICTURE_ID = "SFaNRcLSIvVwPnLkoKl9-M"
+
+
+def showing(image_url, **options):
+    """A user's turn that holds an image."""
+    parts = [{"type": "text", "text": "Look"}, {"type": "image_url", "image_url": {"url": image_url}}]
+    return chat(json.dumps([{"role": "user", "content": parts}]), **options)

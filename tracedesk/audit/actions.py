@@ -42,6 +42,7 @@ class Action(Enum):
     INVITATION_WITHDRAWN = "member.invitation_withdrawn", "invitation", "role"
     MEMBER_ADDED = "member.added", "account", "role until"
     MEMBER_UPDATED = "member.updated", "account", "before after"
+    MEMBERSHIP_KEPT = "member.kept_after_recovery", "account", ""
     MEMBER_REMOVED = "member.removed", "account", "role"
     KEY_CREATED = "key.created", "key", "scopes expires_at"
     KEY_REVOKED = "key.revoked", "key", ""
@@ -52,6 +53,14 @@ class Action(Enum):
     SCORE_REPLACED = "score.replaced", "score", "ids"
     SCORE_DELETED = "score.deleted", "score", "trace_id"
     TRACES_DELETED = "trace.deleted", "trace", "deleted"
+    TRACES_IMPORTED = "trace.imported", "trace", "imported existing"
+
+    DATASET_CREATED = "dataset.created", "dataset", ""
+    DATASET_UPDATED = "dataset.updated", "dataset", ""
+    DATASET_DELETED = "dataset.deleted", "dataset", "deleted"
+    CASES_CHANGED = "dataset.cases_changed", "dataset", "version changed"
+    RUN_STARTED = "run.started", "run", "dataset version"
+    RUN_FINISHED = "run.finished", "run", "status"
 
     QUEUE_CREATED = "annotation_queue.created", "annotation_queue", "after"
     QUEUE_UPDATED = "annotation_queue.updated", "annotation_queue", "before after changed"

@@ -24,7 +24,8 @@ GROUP BY p.id, o.id ORDER BY o.name, o.id, p.is_sample, p.name, p.id
 """
 
 _MY_ORGANISATIONS = """
-SELECT o.id, o.name, o.plan, min(m.role) FILTER (WHERE m.project_id IS NULL) AS role
+SELECT o.id, o.name, o.plan, min(m.role) FILTER (WHERE m.project_id IS NULL) AS role,
+       bool_or(m.inherited) AS inherited
 FROM roles m JOIN organisations o ON o.id = m.org_id
 WHERE m.account_id = %(account)s AND o.id = coalesce(%(only)s::uuid, o.id) GROUP BY o.id ORDER BY o.name, o.id
 """
@@ -109,6 +110,7 @@ async def set_disabled(db: Db, actor: Actor, account_id: str, disabled: bool) ->
         if account.id == actor.id:
             raise Conflict("you cannot disable your own account")
         account.disabled = disabled
+        await db.execute("DELETE FROM invitations WHERE invited_by = %(id)s", id=account.id)
         await db.execute("DELETE FROM sessions WHERE account_id = %(id)s", id=account.id)
         await record_for_account(db, actor, Action.ACCOUNT_DISABLED if disabled else Action.ACCOUNT_ENABLED, account)
     return account
@@ -117,6 +119,8 @@ async def set_disabled(db: Db, actor: Actor, account_id: str, disabled: bool) ->
 async def delete_account(db: Db, actor: Actor, account_id: str | None, confirm: str | None) -> confirming.Deletion:
     """Its reviews and scores stay, under "a deleted account"."""
     account = await locked_account(db, account_id)
+    if account.is_operator and account.id == actor.id:
+        raise Conflict("the operator's account cannot delete itself")
     for org_id in await _organisations_of(db, account):
         await db.enter(org_id)
         await require_another_owner(db, account.id)

@@ -15,6 +15,7 @@ from tracedesk.platform.errors import Forbidden, Unauthenticated
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.schemas import new_id
 from tracedesk.tenants.models import PLAN_IN_FORCE
+from tracedesk.tenants.standing import refuse_suspended
 
 # A use is written down only once the last one `is_stale`, so that nearly every request only reads.
 _KEY = f"""
@@ -100,7 +101,7 @@ async def as_key(db: Db, request: HttpRequest) -> Actor:
     key = await db.first(_KeyRow, _KEY, hash=token_hash(secret))
     if key is None or public not in (None, key.public_key):
         raise Unauthenticated("this key is not valid: it is mistyped, has expired or has been revoked")
-    _refuse_suspended(key.suspended)
+    refuse_suspended(key.suspended)
     if key.is_stale:
         await db.execute(_NOTE_USE.format("api_keys", "last_used_at"), id=key.id)
     return replace(
@@ -139,7 +140,7 @@ async def as_person(db: Db, request: HttpRequest, tenant: Tenant) -> Actor | Non
     )
     if not (found.roles if tenant.project_id else found.in_org):
         return actor
-    _refuse_suspended(found.suspended)
+    refuse_suspended(found.suspended)
     if found.provider_org_id is None:
         if found.provider_required and Role.OWNER not in found.roles:
             raise Forbidden("this organisation requires signing in through its own provider", code="SSO_REQUIRED")
@@ -148,11 +149,6 @@ async def as_person(db: Db, request: HttpRequest, tenant: Tenant) -> Actor | Non
             raise Forbidden(message, code="TWO_FACTOR_REQUIRED")
     role = leading_role(found.roles)
     return replace(actor, role=role, org_id=found.org_id, project_id=tenant.project_id, plan=found.plan)
-
-
-def _refuse_suspended(suspended: bool | None) -> None:
-    if suspended:
-        raise Forbidden("this organisation is suspended; ask this server's operator", code="ORG_SUSPENDED")
 
 
 def _key_pair(request: HttpRequest) -> tuple[str | None, str]:

@@ -27,6 +27,7 @@ from tracedesk.platform.paging import Listing, PageQuery, Where
 from tracedesk.platform.schemas import Id
 from tracedesk.platform.settings import Settings
 from tracedesk.tenants.organising import current_organisation, locked_organisation
+from tracedesk.tenants.standing import refuse_suspended
 
 LIFETIME = timedelta(days=7)
 
@@ -36,6 +37,7 @@ _COLUMNS = "id, email, role, project_id, until, expires_at, mailed_token_hash IS
 _OPEN = Listing("invitations", InvitationOut, _COLUMNS, "invitations", {"id": Id}, newest_first=True)
 _PREVIEW = """
 SELECT i.email, i.role, i.org_id, o.name AS organisation, p.name AS project,
+       coalesce('/p/' || replace(p.id::text, '-', ''), '/account') AS home,
        EXISTS (SELECT FROM accounts WHERE email = i.email) AS has_account,
        EXISTS (SELECT FROM providers WHERE org_id = o.id) AS single_sign_on
 FROM invitations i JOIN organisations o ON o.id = i.org_id LEFT JOIN projects p ON p.id = i.project_id
@@ -50,7 +52,9 @@ async def invite(
     if db.project_id is None and invitee.role not in (Role.OWNER, Role.AUDITOR):
         raise Invalid("only an owner or an auditor belongs to a whole organisation; invite the others to a project")
     email, token = invitee.email.lower(), new_token()
-    await require_seat(db, email, invitee.role)
+    await locked_organisation(db)
+    if actor.type != "operator":  # who may be rescuing a full organisation
+        await require_seat(db, email, invitee.role)
     invitation = Invitation(
         token_hash=token_hash(token),
         mailed_token_hash=await _mail(db, request.app.state.settings, email, invitee.role),
@@ -131,7 +135,7 @@ async def holder_of(
 async def redeem(db: Db, actor: Actor, invitation: Invitation, account: Account) -> None:
     """The transaction carries on inside the invitation's tenant."""
     await db.enter(invitation.org_id, invitation.project_id)
-    await locked_organisation(db)
+    refuse_suspended((await locked_organisation(db)).suspended)
     if not await db.value("SELECT expires_at > clock_timestamp() FROM invitations WHERE id = %(id)s", id=invitation.id):
         raise Invalid(_SPENT)
     await members.admit(db, actor, account, RoleChange(Role(invitation.role), invitation.until))

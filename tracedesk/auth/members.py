@@ -11,7 +11,7 @@ from msgspec import Struct
 from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import record
 from tracedesk.auth.models import Account, Accounts, Membership, Memberships
-from tracedesk.auth.schemas import Member, MemberPage, RoleChange
+from tracedesk.auth.schemas import Member, MemberPage, MyOrganisation, RoleChange
 from tracedesk.auth.seats import require_seat
 from tracedesk.auth.tokens import token_hash
 from tracedesk.platform.access import Actor, Role, leading_role
@@ -19,10 +19,16 @@ from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Conflict, NotFound
 from tracedesk.platform.paging import Listing, PageQuery, Where
 from tracedesk.tenants.organising import locked_organisation
+from tracedesk.tenants.standing import set_suspended
 
 _HERE = "m.org_id = %(org)s AND (m.project_id IS NULL OR m.project_id = coalesce(%(project)s, m.project_id))"
 # The roles of the account `a`. The statement needs `%(org)s`.
 ROLES_HERE = f"ARRAY(SELECT m.role FROM roles m WHERE m.account_id = a.id AND {_HERE})"
+
+_OWNERS = """
+SELECT a.id FROM roles m JOIN accounts a ON a.id = m.account_id
+WHERE m.org_id = %(org)s AND m.role = 'owner' AND (NOT a.disabled OR a.id = %(id)s)
+"""
 
 
 class _MemberRow(Struct):
@@ -33,11 +39,14 @@ class _MemberRow(Struct):
     two_factor: bool
     roles: list[str]
     until: datetime | None
+    audits_organisation: bool
 
 
 _COLUMNS = f"""
 a.id, a.email, a.name, a.disabled, a.totp_secret IS NOT NULL AS two_factor, {ROLES_HERE} AS roles,
-(SELECT max(m.until) FROM roles m WHERE m.account_id = a.id AND {_HERE} HAVING every(m.until IS NOT NULL)) AS until
+(SELECT max(m.until) FROM roles m WHERE m.account_id = a.id AND {_HERE} HAVING every(m.until IS NOT NULL)) AS until,
+EXISTS (SELECT FROM roles m WHERE m.account_id = a.id AND m.org_id = %(org)s AND m.project_id IS NULL
+        AND m.role = 'auditor') AS audits_organisation
 """
 _MEMBERS = Listing("members", _MemberRow, _COLUMNS, "accounts a", {"email": str})
 
@@ -46,7 +55,7 @@ async def list_members(db: Db, query: PageQuery) -> MemberPage:
     where = Where(f"a.id IN (SELECT m.account_id FROM roles m WHERE {_HERE})", org=db.org_id)
     rows, paging = await _MEMBERS.page(db, where, query)
     members = [
-        Member(row.id, row.email, role, row.name, row.disabled, row.two_factor, row.until)
+        Member(row.id, row.email, role, row.name, row.disabled, row.two_factor, row.until, row.audits_organisation)
         for row in rows
         if (role := leading_role(row.roles))
     ]
@@ -54,7 +63,7 @@ async def list_members(db: Db, query: PageQuery) -> MemberPage:
 
 
 async def admit(db: Db, actor: Actor, account: Account, grant: RoleChange) -> None:
-    """Give a newcomer or an invited account its role. This never demotes an owner."""
+    """Give a newcomer or an invited account its role. This never demotes anyone."""
     org_id, project_id = db.org_id, db.project_id
     await db.enter(None)  # the organisation cannot see the account yet
     sql = "UPDATE accounts SET known_to = known_to || %(org)s::uuid WHERE id = %(id)s AND %(org)s <> ALL(known_to)"
@@ -64,7 +73,7 @@ async def admit(db: Db, actor: Actor, account: Account, grant: RoleChange) -> No
     sql = "INSERT INTO past_members (org_id, email_hash) VALUES (%(org)s, %(hash)s) ON CONFLICT DO NOTHING"
     await db.execute(sql, org=org_id, hash=token_hash(account.email))
     held = _exactly_here(db, await _memberships(db, account.id))
-    if held is None or held.role != Role.OWNER:
+    if held is None or leading_role([held.role, grant.role]) == grant.role:
         await _set_role(db, actor, account, held, grant)
 
 
@@ -91,10 +100,27 @@ async def remove_member(db: Db, actor: Actor, account_id: str) -> None:
 
 
 async def require_another_owner(db: Db, account_id: str) -> None:
+    """One who can sign in. Only a suspended organisation, which nobody can enter, may be left without."""
     org = await locked_organisation(db)
-    owners = await db.column("SELECT account_id FROM roles WHERE org_id = %(org)s AND role = 'owner'", org=org.id)
-    if owners == [account_id]:
+    owners = await db.column(_OWNERS, org=org.id, id=account_id)
+    if owners == [account_id] and not org.suspended:
         raise Conflict(f"{org.name} would be left without an owner; make someone else an owner first")
+
+
+async def leave(db: Db, actor: Actor, org: MyOrganisation) -> None:
+    """Whoever took back an account never chose its organisations, so leaving one that it alone owns suspends it."""
+    await db.enter(org.id)
+    await locked_organisation(db)
+    if org.inherited and await db.column(_OWNERS, org=org.id, id=actor.id) == [actor.id]:
+        await set_suspended(db, actor, True)
+    await remove_member(db, actor, str(actor.id))
+
+
+async def keep_inherited(db: Db, actor: Actor, org: MyOrganisation) -> None:
+    await db.enter(org.id)
+    sql = "UPDATE memberships SET inherited = false WHERE org_id = %(org)s AND account_id = %(id)s AND inherited"
+    if await db.execute(sql, org=org.id, id=actor.id):
+        await record(db, actor, Action.MEMBERSHIP_KEPT, actor.id, actor.label)
 
 
 async def _set_role(db: Db, actor: Actor, account: Account, held: Membership | None, grant: RoleChange) -> None:

@@ -70,6 +70,8 @@ class Membership(DirectoryModel):
     project_id: Mapped[str | None] = mapped_column(HexId, _goes_with(Project))
     role: Mapped[str] = mapped_column(Text)
     until: Mapped[datetime | None] = mapped_column(Timestamp)
+    # It came with an account that was taken back, and its holder has not yet said that it is theirs.
+    inherited: Mapped[bool] = mapped_column(default=False)
 
 
 class PastMember(Model):

@@ -21,9 +21,13 @@ _thread = ThreadPoolExecutor(1, "argon2")
 _places = asyncio.Semaphore(MAX_WAITING)
 
 
-async def hash_password(password: str | None) -> str:
+def require_long_enough(password: str | None) -> None:
     if password is None or len(password) < MIN_PASSWORD:
         raise Invalid(f"the password must be at least {MIN_PASSWORD} characters long")
+
+
+async def hash_password(password: str | None) -> str:
+    require_long_enough(password)
     return await _in_turn(_hasher.hash, password)
 
 

@@ -42,6 +42,8 @@ async def reset_password(db: Db, actor: Actor, reset: NewPassword) -> None:
         await db.execute("UPDATE identities SET account_id = NULL WHERE account_id = %(id)s", id=account.id)
         await db.execute("DELETE FROM invitations WHERE invited_by = %(id)s", id=account.id)
         await throttling.forgive(db, (throttling.CODES_FOR_ACCOUNT, account.id))
+    if not account.email_confirmed:
+        await db.execute("UPDATE memberships SET inherited = true WHERE account_id = %(id)s", id=account.id)
     account.password_hash, account.email_confirmed = password_hash, True
     await db.execute("DELETE FROM sessions WHERE account_id = %(id)s", id=account.id)
     await links.cancel(db, account.email, "reset", "recovery", "confirm")

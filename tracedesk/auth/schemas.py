@@ -12,8 +12,8 @@ from tracedesk.tenants.schemas import ProjectOut
 MIN_PASSWORD = 8
 MAX_PASSWORD = 1024
 
-_PART = r"[^@\s\x00-\x1f\x7f<>,;:()\[\]\\\"]"
-Email = Annotated[str, matching(f"{_PART}{{1,64}}@{_PART}{{1,189}}", "an email address")]
+_MAILBOX = r"(?!.*=\?)[^@\s\x00-\x1f\x7f<>,;:()\[\]\\\"]{1,64}"
+Email = Annotated[str, matching(rf"(?=.{{3,254}}$){_MAILBOX}@[\w-]+(?:\.[\w-]+)*", "an email address")]
 Secret = Annotated[str, text_up_to(MAX_PASSWORD)]
 DisplayName = Annotated[str, matching(r"[^\x00-\x1f\x7f]{0,200}", "one line of at most 200 characters")]
 
@@ -117,6 +117,7 @@ class MyOrganisation(Output):
     name: str
     plan: str
     role: Role | None = None
+    inherited: bool = False
 
 
 class Me(Output, kw_only=True):
@@ -152,6 +153,7 @@ class Member(Output):
     disabled: bool = False
     two_factor: bool = False
     until: datetime | None = None
+    audits_organisation: bool = False
 
 
 class MemberPage(Page):
@@ -180,6 +182,7 @@ class InvitationPreview(Output):
     org_id: str
     has_account: bool
     single_sign_on: bool
+    home: str
     project: str | None = None
 
 

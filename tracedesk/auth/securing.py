@@ -6,7 +6,7 @@ import secrets
 from tracedesk.audit.actions import Action
 from tracedesk.auth import accounts, codes, links, throttling
 from tracedesk.auth.models import Account
-from tracedesk.auth.passwords import hash_password
+from tracedesk.auth.passwords import hash_password, require_long_enough
 from tracedesk.auth.proving import prove_again
 from tracedesk.auth.schemas import PasswordChange, Proof, RecoveryCodes, TwoFactorEnrolment, TwoFactorOffer
 from tracedesk.platform import confirming
@@ -20,8 +20,11 @@ ENROLMENT_SECONDS = 900
 
 
 async def change_password(db: Db, actor: Actor, settings: Settings, change: PasswordChange) -> None:
+    require_long_enough(change.new_password)
+    await prove_again(db, actor, settings, change)
+    await db.commit()
     password_hash = await hash_password(change.new_password)
-    account = await prove_again(db, actor, settings, change)
+    account = await accounts.locked_own_account(db, actor)
     account.password_hash = password_hash
     await _shut_out_others(db, actor, account, Action.PASSWORD_CHANGED)
 
@@ -82,8 +85,6 @@ async def delete_own_account(
     db: Db, actor: Actor, settings: Settings, proof: Proof, confirm: str | None
 ) -> confirming.Deletion:
     account = await accounts.locked_own_account(db, actor)
-    if account.is_operator:
-        raise Conflict("the operator's account cannot delete itself")
     if confirm and account.password_hash:
         await prove_again(db, actor, settings, proof)
     return await accounts.delete_account(db, actor, account.id, confirm)

@@ -16,6 +16,11 @@ from tracedesk.tenants.plans import Plan
 
 MAX_OWNED_ORGANISATIONS = 5
 
+_OWNED = """
+SELECT o.suspended FROM roles m JOIN organisations o ON o.id = m.org_id
+WHERE m.account_id = %(id)s AND m.role = 'owner'
+"""
+
 
 async def is_open(db: Db, settings: Settings) -> bool:
     """Not before the server is set up: a stranger's account would end the operator's set-up link."""
@@ -45,9 +50,10 @@ async def found_another(db: Db, actor: Actor, settings: Settings, organisation: 
     account = await accounts.locked_own_account(db, actor)
     if not account.email_confirmed:
         raise Forbidden("confirm your email address first")
-    owned = await db.value("SELECT count(*) FROM roles WHERE account_id = %(id)s AND role = 'owner'", id=account.id)
-    if owned >= MAX_OWNED_ORGANISATIONS:
-        raise Forbidden(f"you already own {owned} organisations; ask this server's operator for another")
+    suspensions = await db.column(_OWNED, id=account.id)
+    if len(suspensions) >= MAX_OWNED_ORGANISATIONS or any(suspensions):
+        limit = f"{MAX_OWNED_ORGANISATIONS} organisations, or a suspended one"
+        raise Forbidden(f"you already own {limit}; ask this server's operator for another")
     return await _found(db, actor, account, organisation, project)
 
 

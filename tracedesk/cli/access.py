@@ -92,14 +92,45 @@ def list_members(person: PersonClient, project: str | None) -> Result:
 @click.argument("email")
 @click.option("--role", type=ROLES, required=True)
 @click.option("--queue", "queues", multiple=True, help="A queue to assign them to. Repeatable.")
+@click.option("--org", help="Invite an owner or an auditor to this whole organisation, instead of to a project.")
 @until_option
 @project_option
 @as_person
-def invite(person: PersonClient, email: str, role: str, project: str | None, **terms: Any) -> Result:
+def invite(
+    person: PersonClient,
+    email: str,
+    role: str,
+    org: str | None,
+    project: str | None,
+    queues: list[str],
+    until: str | None,
+) -> Result:
     """Invite someone, and print the link."""
-    return Result(
-        person.invite(_project(person, project), email, role, **terms), lambda made: output.say(made["invite_url"])
-    )
+    if org and queues:
+        raise click.UsageError("--queue belongs to a project, so it does not go with --org")
+    if org:
+        made = person.invite_to_organisation(_org(person, org), email, role, until=until)
+    else:
+        made = person.invite(_project(person, project), email, role, queues=queues, until=until)
+    return Result(made, lambda _: output.say(made["invite_url"]))
+
+
+@members.command("invitations")
+@org_option
+@as_person
+def list_invitations(person: PersonClient, org: str | None) -> Result:
+    """List an organisation's open invitations."""
+    return listing("invitations", person.invitations(_org(person, org)), "id", "email", "role", "expires_at")
+
+
+@members.command("withdraw")
+@click.argument("invitation_id")
+@org_option
+@as_person
+def withdraw_invitation(person: PersonClient, invitation_id: str, org: str | None) -> Result:
+    """Withdraw an invitation."""
+    person.withdraw_invitation(_org(person, org), invitation_id)
+    return Result({"ok": True}, lambda _: output.say("Withdrawn."))
 
 
 @members.command("role")

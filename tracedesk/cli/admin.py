@@ -28,7 +28,7 @@ def orgs() -> None:
 @as_operator
 def list_organisations(operator: AdminClient, **search: Any) -> Result:
     """List organisations."""
-    columns = ("id", "name", "plan", "requested_plan", "people", "traces_this_month", "past_allowance", "suspended")
+    columns = ("id", "name", "owners", "plan", "requested_plan", "traces_this_month", "past_allowance", "suspended")
     return listing("organisations", operator.organisations(**search), *columns)
 
 

@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 
@@ -90,3 +90,10 @@ def key_values(_context: click.Context, _option: click.Parameter, pairs: tuple[s
         if "=" not in pair:
             raise click.BadParameter(f"{printable(pair)} must be KEY=VALUE")
     return dict(pair.split("=", 1) for pair in pairs) or None
+
+
+def read_json(file: BinaryIO) -> Any:
+    try:
+        return json.loads(file.read())
+    except (ValueError, RecursionError) as error:
+        raise TracedeskError(f"{file.name} is not valid JSON: {error}") from None

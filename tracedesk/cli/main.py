@@ -2,15 +2,32 @@ import click
 
 from tracedesk.cli.access import keys, members, projects, usage
 from tracedesk.cli.admin import admin
+from tracedesk.cli.datasets import datasets, runs
 from tracedesk.cli.queues import queues
 from tracedesk.cli.scores import score_configs, scores
 from tracedesk.cli.serve import serve
 from tracedesk.cli.signing_in import login, logout
-from tracedesk.cli.traces import traces
+from tracedesk.cli.traces import threads, traces
 
 
 @click.group(
-    commands=[serve, traces, score_configs, scores, queues, login, logout, projects, members, keys, usage, admin],
+    commands=[
+        serve,
+        traces,
+        threads,
+        datasets,
+        runs,
+        score_configs,
+        scores,
+        queues,
+        login,
+        logout,
+        projects,
+        members,
+        keys,
+        usage,
+        admin,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="tracedesk")

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
+LONGEST_CELL = 80
+
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -26,11 +28,13 @@ def when(timestamp: str | None) -> str:
 
 
 def cell(field: str, value: Any) -> Any:
-    if field.endswith("_at") or field == "until":
+    if field.endswith(("_at", "_seen")) or field == "until":
         return when(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return ", ".join(value) if isinstance(value, list) else value
+    is_words = isinstance(value, list) and all(isinstance(one, str) for one in value)
+    text = printable(", ".join(value) if is_words else value)
+    return text if len(text) <= LONGEST_CELL else text[: LONGEST_CELL - 1] + "…"
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[Any]], empty: str) -> None:

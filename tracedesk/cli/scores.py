@@ -1,12 +1,11 @@
-import json
 from typing import Any, BinaryIO
 
 import click
 
 from tracedesk.cli import output
-from tracedesk.cli.calling import Result, calls_api, key_values, limit_option, together
+from tracedesk.cli.calling import Result, calls_api, key_values, limit_option, read_json, together
 from tracedesk.cli.traces import time_options
-from tracedesk.client import Client, TracedeskError
+from tracedesk.client import Client
 from tracedesk.client.transport import given
 from tracedesk.client.types import Config
 
@@ -32,11 +31,7 @@ def score_configs() -> None:
 @calls_api
 def push_config(client: Client, name: str, file: BinaryIO) -> Result:
     """Create a score config, or give it a new version."""
-    try:
-        definition = json.loads(file.read())
-    except (ValueError, RecursionError) as error:
-        raise TracedeskError(f"{file.name} is not valid JSON: {error}") from None
-    config = client.score_configs.put(name, definition)
+    config = client.score_configs.put(name, read_json(file))
     return Result(config, lambda _: output.say(f"{name} is at version {config['version']}."))
 
 

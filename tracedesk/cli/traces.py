@@ -1,9 +1,10 @@
-from typing import Any
+import sys
+from typing import Any, BinaryIO
 
 import click
 
 from tracedesk.cli import output
-from tracedesk.cli.calling import Result, calls_api, confirm_option, key_values, limit_option, together
+from tracedesk.cli.calling import Result, calls_api, confirm_option, key_values, limit_option, listing, together
 from tracedesk.client import Client
 from tracedesk.client.types import Trace
 
@@ -85,6 +86,53 @@ def delete_traces(client: Client, trace_id: str | None, matching: bool, confirm:
     if trace_id is None or matching or filters:
         raise click.UsageError("give either a trace's id, or --matching with filters")
     return Result(client.traces.delete(trace_id, confirm=confirm), output.deletion)
+
+
+@traces.command("import")
+@click.argument("file", type=click.File("rb"))
+@click.option("--queue", help="Also add them to this queue, in the file's order.")
+@click.option(
+    "--column", multiple=True, callback=key_values, metavar="FIELD=HEADING", help="Such as input='Ticket text'."
+)
+@click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2027.")
+@click.option("--timezone", help="Of times that name none, such as Europe/Oslo.  [default: UTC]")
+@click.option("--encoding", help="Of a text file that is not Unicode, such as windows-1252.")
+@click.option("--sheet", help="Which sheet of a workbook.")
+@calls_api
+def import_traces(client: Client, file: BinaryIO, **options: Any) -> Result:
+    """Import a CSV, Excel or JSON Lines file, with a conversation in each row."""
+
+    def show_progress(done: int, total: int) -> None:
+        print(f"{done:,} of {total:,} rows", end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr)
+
+    reply = client.traces.import_file(file.read(), on_progress=show_progress, **options)
+    queued = f" Queued {reply['queued']:,}." if "queued" in reply else ""
+    return Result(
+        reply, lambda _: output.say(f"Imported {reply['imported']:,}; {reply['existing']:,} already there.{queued}")
+    )
+
+
+@click.group()
+def threads() -> None:
+    """Read threads: the traces that share a session id."""
+
+
+@threads.command("ls")
+@click.option("--user", "user_id", help="Of this end user.")
+@limit_option(50)
+@calls_api
+def list_threads(client: Client, **query: Any) -> Result:
+    """List threads, most recently active first."""
+    return listing("sessions", client.threads.list(**query), "id", "last_seen", "trace_count", "user_id", "preview")
+
+
+@threads.command("show")
+@click.argument("session_id")
+@calls_api
+def show_thread(client: Client, session_id: str) -> Result:
+    """Show a thread's turns, oldest first."""
+    thread = client.threads.get(session_id)
+    return Result(thread, listing("traces", thread["traces"], "id", "preview", "output").show)
 
 
 def _show_trace(trace: Trace) -> None:

@@ -1,10 +1,7 @@
 from collections.abc import Iterator
-from typing import Any
 
 from tracedesk.client.transport import Resource, TracedeskError, Transport, bearer
-from tracedesk.client.types import Deletion
-
-Record = dict[str, Any]
+from tracedesk.client.types import Deletion, Record
 
 
 class AdminClient(Resource):

@@ -1,8 +1,9 @@
 from typing import Self
 
+from tracedesk.client.datasets import Datasets, Runs
 from tracedesk.client.queues import Queues
 from tracedesk.client.scores import ScoreConfigs, Scores
-from tracedesk.client.traces import Traces
+from tracedesk.client.traces import Threads, Traces
 from tracedesk.client.transport import Transport, bearer
 
 
@@ -15,6 +16,9 @@ class Client:
         self.traces = Traces(self._transport)
         self.score_configs = ScoreConfigs(self._transport)
         self.scores = Scores(self._transport)
+        self.threads = Threads(self._transport)
+        self.datasets = Datasets(self._transport)
+        self.runs = Runs(self._transport)
         self.queues = Queues(self._transport)
 
     def close(self) -> None:

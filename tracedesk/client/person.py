@@ -1,8 +1,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Self, cast
 
-from tracedesk.client.admin import Record, id_by_email
+from tracedesk.client.admin import id_by_email
 from tracedesk.client.transport import Resource, Transport, given
+from tracedesk.client.types import Record
 
 
 class PersonClient(Resource):
@@ -41,6 +42,16 @@ class PersonClient(Resource):
     ) -> Record:
         body = given(email=email, role=role, queues=queues, until=until)
         return self._call(Record, "POST", project_id, "invitations", body=body)
+
+    def invite_to_organisation(self, org_id: str, email: str, role: str, *, until: str | None = None) -> Record:
+        body = given(email=email, role=role, until=until)
+        return cast(Record, self._transport.call("POST", "orgs", org_id, "invitations", body=body))
+
+    def invitations(self, org_id: str) -> Iterator[Record]:
+        return self._transport.rows("invitations", "orgs", org_id, "invitations", query={}, limit=None)
+
+    def withdraw_invitation(self, org_id: str, invitation_id: str) -> None:
+        self._transport.call("DELETE", "orgs", org_id, "invitations", invitation_id)
 
     def set_role(self, project_id: str, member: str, role: str, *, until: str | None = None) -> Record:
         """Here and below, `member` is an account's id or its email address."""

@@ -50,7 +50,8 @@ class Transport:
         self.url = server_address(url)
         self.headers = headers | {"User-Agent": "tracedesk-python"}
         self.last_cookie = ""
-        self._pool = urllib3.PoolManager(timeout=urllib3.Timeout(connect=10, read=timeout), retries=False, maxsize=8)
+        self._timeout = timeout
+        self._pool = urllib3.PoolManager(retries=False, maxsize=8)
 
     def call(self, method: str, *segments: str, body: Any = None, query: Mapping[str, Any] | None = None) -> Any:
         """`segments` make the path below /api/v1. Values of None are left out of `query`."""
@@ -59,7 +60,8 @@ class Transport:
         path = "/".join(quote(segment, safe="", errors="replace") for segment in segments)
         encoded_query = urlencode(list(_pairs(query or {})), errors="replace")
         try:
-            payload = None if body is None else json.dumps(body, default=_text, allow_nan=False).encode()
+            is_raw = body is None or isinstance(body, bytes)
+            payload = body if is_raw else json.dumps(body, default=_text, allow_nan=False).encode()
         except ValueError:
             raise TracedeskError("a number must be finite") from None
         try:
@@ -67,6 +69,7 @@ class Transport:
                 method,
                 f"{self.url}/api/v1/{path}?{encoded_query}".removesuffix("?"),
                 body=payload,
+                timeout=urllib3.Timeout(connect=10, read=None if isinstance(body, bytes) else self._timeout),
                 headers=self.headers | {"Content-Type": "application/json"},
             )
         except urllib3.exceptions.HTTPError as error:

@@ -247,3 +247,40 @@ class Deletion(TypedDict, total=False):
     would_delete: dict[str, int]
     confirm: str
     deleted: dict[str, int]
+
+
+class ImportOptions(TypedDict, total=False):
+    column: dict[str, str]
+    dates: Literal["day-first", "month-first"]
+    timezone: str
+    encoding: str
+    sheet: str
+    queue: str
+
+
+class Imported(TypedDict, total=False):
+    imported: Required[int]
+    existing: Required[int]
+    queued: int
+
+
+class NewCase(TypedDict, total=False):
+    input: Required[Any]
+    id: str
+    expected_output: Any
+    metadata: Any
+    source_trace_id: str
+    source_observation_id: str
+
+
+class Case(NewCase):
+    seq: int
+    version: int
+
+
+class CasesChanged(TypedDict):
+    version: int
+    changed: int
+
+
+Record = dict[str, Any]

@@ -37,6 +37,7 @@ class OrganisationRow(OrganisationOut, kw_only=True):
     created_at: datetime
     projects: int
     people: int
+    owners: list[str]
     traces_this_month: int
     past_allowance: bool = False
 

@@ -29,7 +29,9 @@ _ORGANISATION_COLUMNS = f"""
 o.id, o.name, o.plan, o.requested_plan, o.suspended, o.require_two_factor, o.created_at,
 {PLAN_IN_FORCE} AS plan_in_force, {metering.TRACES_THIS_MONTH} AS traces_this_month,
 (SELECT count(*) FROM projects WHERE org_id = o.id) AS projects,
-(SELECT count(DISTINCT account_id) FROM roles WHERE org_id = o.id) AS people
+(SELECT count(DISTINCT account_id) FROM roles WHERE org_id = o.id) AS people,
+ARRAY(SELECT a.email FROM roles m JOIN accounts a ON a.id = m.account_id WHERE m.org_id = o.id AND m.role = 'owner'
+      ORDER BY a.email) AS owners
 """
 _ORGANISATIONS = Listing("organisations", _StoredRow, _ORGANISATION_COLUMNS, "organisations o", {"o.id": Id}, True)
 _ACCOUNT_COLUMNS = """
@@ -44,8 +46,9 @@ WHERE m.org_id = %(org)s AND m.role = 'owner' ORDER BY a.email
 """
 # The size on disk, after compression. It is read from each row's header, never from the content.
 _STORED_BYTES = f"""{REPLAN}
-SELECT coalesce(sum(pg_column_size(content) + pg_column_size(context)), 0) FROM observations
-WHERE project_id = %(project)s
+SELECT (SELECT coalesce(sum(pg_column_size(content) + pg_column_size(context)), 0) FROM observations
+        WHERE project_id = %(project)s)
+     + (SELECT coalesce(sum(pg_column_size(data)), 0) FROM media WHERE project_id = %(project)s)
 """
 
 

@@ -32,6 +32,7 @@ class Feature(StrEnum):
     """What a plan can include."""
 
     QUEUES = "queues"
+    DATASETS = "datasets"
     SINGLE_SIGN_ON = "single_sign_on"
 
 
@@ -45,7 +46,7 @@ class Permission(Enum):
     DELETE_SCORES = "delete scores", "owner editor viewer", "ingest write"
     WORK_QUEUES = "work a queue", "owner editor viewer reviewer", "write"
     ANSWER = "submit a review's scores", "owner editor viewer reviewer", "ingest"
-    MANAGE_EVALUATIONS = "manage score configs, queues and other people's work", "owner editor", "write"
+    MANAGE_EVALUATIONS = "manage score configs, queues, datasets and other people's work", "owner editor", "write"
     DELETE_TRACES = "delete traces", "owner editor", "erase"
     SEE_EMAILS = "see members' email addresses", "owner editor", ""
     SEE_ACCESS = "list members and keys", "owner editor auditor", ""

@@ -63,9 +63,13 @@ class Db:
     async def column(self, sql: str, /, **params: Any) -> list[Any]:
         return await (await self._cursor(scalar_row, sql, params)).fetchall()
 
-    async def take_turns(self, subject: str) -> None:
-        """Wait until no other transaction is working on `subject`, and keep it until this one ends."""
-        await self.execute("SELECT pg_advisory_xact_lock(hashtextextended(%(subject)s, 0))", subject=subject)
+    async def take_turns(self, subject: str, *, shared: bool = False) -> None:
+        """Wait until no other transaction is working on `subject`, and keep it until this one ends.
+
+        Those that say `shared` do not wait for each other.
+        """
+        lock = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
+        await self.execute(f"SELECT {lock}(hashtextextended(%(subject)s, 0))", subject=subject)
 
     async def repository(self, kind: type[Repository]) -> Repository:
         await self._open()

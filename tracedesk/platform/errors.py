@@ -40,6 +40,10 @@ class NotFound(Refusal):
     status, code = 404, "NOT_FOUND"
 
 
+class TimedOut(Refusal):
+    status, code = 408, "TIMED_OUT"
+
+
 class Conflict(Refusal):
     status, code = 409, "CONFLICT"
 

@@ -65,9 +65,10 @@ async def _deliver_one(database: Database, settings: Settings) -> bool:
     afterwards = "DELETE FROM outbox WHERE id = %(id)s"
     try:
         await asyncio.to_thread(_send, settings, msgspec.json.decode(_SEAL.open(settings, waiting.message), type=Mail))
-    except (OSError, ValueError) as error:
+    except Exception as error:  # whatever is wrong with one message, it must leave the outbox in the end
         log.warning("Attempt %d of %d to send a mail failed: %r", waiting.attempts, MAX_ATTEMPTS, error)
-        if waiting.attempts < MAX_ATTEMPTS:
+        refusals = getattr(error, "recipients", {}).values()
+        if waiting.attempts < MAX_ATTEMPTS and not any(code >= 500 for code, _ in refusals):
             afterwards = _RETRY
     await database.run(lambda db: db.execute(afterwards, id=waiting.id))
     return True

@@ -15,11 +15,12 @@ from tracedesk.platform.schemas import Input, Output
 MAX_PAGE = 500
 MAX_COUNT = 10_000
 
+PageSize = Annotated[int, Meta(ge=1, le=MAX_PAGE, description=f"a whole number from 1 to {MAX_PAGE}")]
 T = TypeVar("T")
 
 
 class PageQuery(Input, kw_only=True):
-    limit: Annotated[int, Meta(ge=1, le=MAX_PAGE, description=f"a whole number from 1 to {MAX_PAGE}")] = 50
+    limit: PageSize = 50
     cursor: str | None = None
     direction: Literal["next", "prev"] = "next"
     count: Annotated[bool, Meta(description="1 or 0")] = False

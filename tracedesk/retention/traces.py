@@ -9,6 +9,7 @@ from tracedesk.platform.errors import NotFound
 from tracedesk.platform.paging import Where
 from tracedesk.queues.removing import delete_items_of_traces
 from tracedesk.tenants.organising import current_project
+from tracedesk.traces import media
 from tracedesk.traces.filtering import TraceFilter, matching_traces
 
 _CHUNK = 5000
@@ -50,6 +51,7 @@ async def _delete(db: Db, actor: Actor, where: Where, trace_id: str | None) -> c
         counts["annotation_items"] += await delete_items_of_traces(db, chunk)
         counts["scores"] += await _delete_from(db, "scores", "trace_id", chunk)
         counts["observations"] += await _delete_from(db, "observations", "trace_id", chunk)
+        await media.forget_traces(db, chunk)
         await _delete_from(db, "trace_terms", "trace_id", chunk)
         counts["traces"] += await _delete_from(db, "traces", "id", chunk)
     if ids:

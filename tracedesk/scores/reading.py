@@ -73,3 +73,15 @@ async def present(db: Db, reader: Actor, rows: list[ScoreRow]) -> list[Score]:
             fields["value"] = int(fields["value"])
         scores.append(Score(author=author, **fields))
     return scores
+
+
+async def current_on_traces(db: Db, reader: Actor, trace_ids: list[str]) -> dict[str | None, list[Score]]:
+    """The scores of each whole trace, oldest first."""
+    sql = f"""
+    SELECT {COLUMNS} FROM scores WHERE project_id = %(project)s AND trace_id = ANY(%(ids)s::uuid[])
+    AND observation_id IS NULL AND NOT superseded ORDER BY timestamp, id
+    """
+    by_trace: dict[str | None, list[Score]] = {id: [] for id in trace_ids}
+    for score in await present(db, reader, await db.all(ScoreRow, sql, ids=trace_ids)):
+        by_trace[score.trace_id].append(score)
+    return by_trace

@@ -39,10 +39,14 @@ class Allowance(Input, omit_defaults=True):
 
 _DEFAULTS = {
     Plan.FREE: Allowance([], projects=2, members=3, traces_per_month=50_000),
-    Plan.PRO: Allowance([Feature.QUEUES], members=10, traces_per_month=500_000),
+    Plan.PRO: Allowance([Feature.QUEUES, Feature.DATASETS], members=10, traces_per_month=500_000),
     Plan.TEAM: Allowance(list(Feature)),
 }
-_FEATURE_NAMES = {Feature.QUEUES: "managing queues", Feature.SINGLE_SIGN_ON: "single sign-on"}
+_FEATURE_NAMES = {
+    Feature.QUEUES: "managing queues",
+    Feature.DATASETS: "managing datasets",
+    Feature.SINGLE_SIGN_ON: "single sign-on",
+}
 _table: dict[str, Allowance] = {UNLIMITED: Allowance(list(Feature))}
 
 

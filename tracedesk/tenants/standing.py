@@ -4,7 +4,7 @@ from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import record
 from tracedesk.platform.access import Actor
 from tracedesk.platform.database import Db
-from tracedesk.platform.errors import Conflict
+from tracedesk.platform.errors import Conflict, Forbidden
 from tracedesk.tenants.models import Organisation
 from tracedesk.tenants.organising import locked_organisation
 from tracedesk.tenants.plans import Plan
@@ -47,6 +47,11 @@ async def set_suspended(db: Db, actor: Actor, suspended: bool) -> Organisation:
         org.suspended = suspended
         await record(db, actor, Action.ORG_SUSPENDED if suspended else Action.ORG_RESUMED, org.id, org.name)
     return org
+
+
+def refuse_suspended(suspended: bool | None) -> None:
+    if suspended:
+        raise Forbidden("this organisation is suspended; ask this server's operator", code="ORG_SUSPENDED")
 
 
 def plans_above(plan: str) -> list[Plan]:

@@ -6,14 +6,14 @@ from litestar import Response
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import UnsupportedMedia
-from tracedesk.platform.http.parsing import MIB, HttpRequest
-from tracedesk.platform.http.routing import Routes
+from tracedesk.platform.http.parsing import MIB, BodyReader, HttpRequest
+from tracedesk.platform.http.routing import Rest, Routes
 from tracedesk.platform.paging import PageQuery
 from tracedesk.platform.schemas import Id
-from tracedesk.traces import ingesting, reading
+from tracedesk.traces import ingesting, media, reading, threads
 from tracedesk.traces.filtering import TraceFilter
 from tracedesk.traces.otlp import json, protobuf, replies
-from tracedesk.traces.schemas import Trace, TracePage, TraceQuery
+from tracedesk.traces.schemas import Thread, ThreadPage, ThreadQuery, Trace, TracePage, TraceQuery, TurnsQuery
 
 OTLP_PATH = "/v1/traces"
 MAX_OTLP_BODY = 64 * MIB
@@ -24,13 +24,13 @@ route = Routes("Traces", prefix="")
 
 
 @route(f"POST {OTLP_PATH}", Permission.SEND_TRACES, max_body=MAX_OTLP_BODY)
-async def export_traces(db: Db, actor: Actor, request: HttpRequest, raw_body: bytes) -> Response[Any]:
+async def export_traces(db: Db, actor: Actor, request: HttpRequest, read_body: BodyReader) -> Response[Any]:
     """Take spans over OTLP/HTTP: protobuf or JSON, plain or gzip. A 200 means that they are committed."""
     read_spans = _READERS.get(replies.media_type(request))
     if read_spans is None:
         raise UnsupportedMedia(f"Content-Type must be {replies.PROTOBUF} or {replies.JSON}")
-    spans = read_spans(raw_body)
-    quick = len(raw_body) < _QUICK_BODY
+    body = await read_body()
+    spans, quick = read_spans(body), len(body) < _QUICK_BODY
     delivery = ingesting.prepare(spans) if quick else await asyncio.to_thread(ingesting.prepare, spans)
     delivery = await ingesting.within_ceiling(db, actor, delivery)
     await ingesting.store(db, delivery)
@@ -47,3 +47,21 @@ async def list_traces(db: Db, filters: TraceFilter, query: PageQuery) -> TracePa
 async def get_trace(db: Db, id: Id, query: TraceQuery) -> Trace:
     """One trace, with its observations in tree order. `expand=io` adds what each one holds."""
     return await reading.get_trace(db, id, with_content=query.expand == "io")
+
+
+@route("GET /api/v1/sessions", Permission.READ)
+async def list_threads(db: Db, query: ThreadQuery) -> ThreadPage:
+    """Threads, which are the traces that share a `session_id`, most recently active first."""
+    return await threads.list_threads(db, query)
+
+
+@route("GET /api/v1/sessions/{id}", Permission.READ)
+async def get_thread(db: Db, id: Rest, query: TurnsQuery) -> Thread:
+    """A thread's totals, and its traces oldest first, each with its input and output."""
+    return await threads.get_thread(db, id, query)
+
+
+@route("GET /api/v1/media/{media_id}", Permission.READ)
+async def get_media(db: Db, media_id: str) -> Response[Any]:
+    """An image, or another file, that a trace refers to."""
+    return await media.serve(db, media_id)

@@ -10,7 +10,7 @@ from tracedesk.platform.access import Actor
 from tracedesk.platform.database import Batch, Db
 from tracedesk.platform.errors import Forbidden, TooLarge
 from tracedesk.tenants import metering
-from tracedesk.traces import mapping
+from tracedesk.traces import mapping, media
 from tracedesk.traces.steps import Content, Span, Step, TraceContext
 from tracedesk.traces.summarising import Summary, describe, summarise
 
@@ -66,6 +66,7 @@ class Delivery:
     traces: dict[str, Steps] = field(default_factory=dict)
     summaries: dict[str, Summary] = field(default_factory=dict)
     step_columns: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, media.Found] = field(default_factory=dict)
     rejected: int = 0
     reason: str = ""
 
@@ -77,20 +78,35 @@ class _StoredContent(msgspec.Struct):
 
 
 def prepare(spans: Iterable[Span]) -> Delivery:
-    delivery = Delivery()
+    steps, faults = [], []
     for count, span in enumerate(spans, 1):
         if count > MAX_SPANS_PER_REQUEST:
             raise TooLarge(f"a request takes at most {MAX_SPANS_PER_REQUEST:,} spans")
         if fault := mapping.fault_in(span):
-            delivery.rejected += 1
-            delivery.reason = delivery.reason or f"span {count} of the request was rejected: {fault}"
+            faults.append(f"span {count} of the request was rejected: {fault}")
         else:
-            delivery.traces.setdefault(span.trace_id, {})[span.id] = mapping.to_step(span)
+            steps.append(mapping.to_step(span))
+    delivery = gather(steps)
+    delivery.rejected, delivery.reason = len(faults), faults[0] if faults else ""
+    return delivery
+
+
+def gather(arrived: Iterable[Step]) -> Delivery:
+    delivery = Delivery()
+    for step in arrived:
+        if found := media.lift_out(step):
+            delivery.files.setdefault(step.trace_id, {}).update(found)
+        delivery.traces.setdefault(step.trace_id, {})[step.id] = step
     for trace_id, steps in delivery.traces.items():
         delivery.summaries[trace_id] = summary = summarise(steps.values())
         describe(summary, steps)
     delivery.step_columns = _columns_of(delivery.traces)
     return delivery
+
+
+async def already_stored(db: Db, trace_ids: Iterable[str]) -> set[str]:
+    sql = "SELECT id FROM traces WHERE project_id = %(project)s AND id = ANY(%(ids)s::uuid[])"
+    return set(await db.column(sql, ids=list(trace_ids)))
 
 
 def _columns_of(traces: dict[str, Steps]) -> dict[str, Any]:
@@ -102,8 +118,7 @@ async def within_ceiling(db: Db, actor: Actor, delivery: Delivery) -> Delivery:
     room = await metering.room_for_traces(db, actor.plan)
     if room is None or room >= len(delivery.traces):
         return delivery
-    sql = "SELECT id FROM traces WHERE project_id = %(project)s AND id = ANY(%(ids)s::uuid[])"
-    begun = set(await db.column(sql, ids=list(delivery.traces)))
+    begun = await already_stored(db, delivery.traces)
     refused = set([id for id in delivery.traces if id not in begun][room:])
     if not refused:
         return delivery
@@ -112,7 +127,8 @@ async def within_ceiling(db: Db, actor: Actor, delivery: Delivery) -> Delivery:
     if not kept:
         raise Forbidden(reason, code="PLAN_LIMIT")
     rejected = delivery.rejected + sum(len(delivery.traces[id]) for id in refused)
-    return Delivery(kept, {id: delivery.summaries[id] for id in kept}, _columns_of(kept), rejected, reason)
+    files = {id: found for id, found in delivery.files.items() if id in kept}
+    return Delivery(kept, {id: delivery.summaries[id] for id in kept}, _columns_of(kept), files, rejected, reason)
 
 
 async def store(db: Db, delivery: Delivery) -> None:
@@ -127,6 +143,7 @@ async def store(db: Db, delivery: Delivery) -> None:
         await db.execute(_UPSERT_TRACES, **_TRACES.of(corrected))
         summaries.update((summary.id, summary) for summary in corrected)
     await db.execute(_UPSERT_TERMS, **_TERMS.of(list(summaries.values())))
+    await media.keep(db, delivery.files)
     await metering.count_new_traces(db, len(new))
 
 

@@ -5,18 +5,32 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from tracedesk.platform.models import now
-from tracedesk.traces.dialects import genai, openinference
+from tracedesk.traces.dialects import (
+    common,
+    genai,
+    langfuse,
+    litellm,
+    mlflow,
+    openinference,
+    openllmetry,
+    pydantic_ai,
+    tracepad,
+    vercel,
+)
 from tracedesk.traces.dialects.attributes import MAX_LABEL, take_label
-from tracedesk.traces.steps import Content, Span, Step, TraceContext
+from tracedesk.traces.messages import PROMPT_KEYS, as_messages, is_plain_chat, request_messages, response_messages
+from tracedesk.traces.steps import Attributes, Content, Span, Step, TraceContext
 
-DIALECTS = (genai.read, openinference.read)
+# The particular before the general: a library's own attributes say more than the conventions that it also writes.
+DIALECTS = (mlflow, langfuse, tracepad, vercel, openllmetry, litellm, pydantic_ai, genai, openinference)
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TRACE_ID = re.compile("(?!0{32})[0-9a-f]{32}")
 _SPAN_ID = re.compile("(?!0{16})[0-9a-f]{16}")
 _ENVIRONMENT = ("deployment.environment.name", "deployment.environment")
 # Attributes that instrumentation writes, as opposed to the application's own.
-_CONVENTIONAL = ("gen_ai.", "llm.", "input.", "output.", "embedding.", "tool.", "server.", "error.", "openinference.")
+_GENERAL = {"embedding", "tool", "server", "error", "http", "url", "logfire", "operation", "resource"}
+_CONVENTIONAL = tuple(f"{prefix}." for prefix in _GENERAL.union(*(dialect.PREFIXES for dialect in DIALECTS)))
 
 
 def fault_in(span: Span) -> str | None:
@@ -45,21 +59,42 @@ def to_step(span: Span) -> Step:
         context=_context(span),
         content=Content(),
     )
-    for read in DIALECTS:
-        read(span, step)
+    prefixes = {key.partition(".")[0] for key in attributes}
+    for dialect in DIALECTS:
+        if not prefixes.isdisjoint(dialect.PREFIXES):
+            dialect.read(span, step)
+    step.type = step.type or "span"
+    if step.type == "generation":
+        _as_chat(step.content, attributes)
     if span.failed:
         step.level = "ERROR"
     step.status_message = step.status_message or span.status_message or (_cause(span) if span.failed else None)
 
     content, context = step.content, step.context
+    if step.type == "retriever":
+        content.documents = content.documents or common.as_documents(content.output)
     if content.output is None:
         content.output = content.documents
     step.has_input, step.has_output = content.input not in (None, ""), content.output not in (None, "")
-    content.metadata = _metadata(span, context.metadata) or None
+    content.metadata = _metadata(span, (context.metadata or {}) | (content.metadata or {})) or None
+    context.run_id, context.item_id = (id and id.lower() for id in (context.run_id, context.item_id))
     if step.parent_id is None:  # what the application set on the root describes the whole trace
         own = {key: value for key, value in attributes.items() if _describes_trace(key, value)}
         context.metadata = own | (context.metadata or {}) or None
     return step
+
+
+def _as_chat(content: Content, leftovers: Attributes) -> None:
+    """A vendor's request or response becomes messages. The rest of it, such as its tools, is kept."""
+    if isinstance(content.input, dict) and (prompt := request_messages(content.input)):
+        leftovers["request"] = {key: value for key, value in content.input.items() if key not in PROMPT_KEYS}
+        content.input = prompt
+    if isinstance(content.output, dict) and (answer := response_messages(content.output)):
+        leftovers["response"], content.output = content.output, answer
+    for side in ("input", "output"):
+        value = getattr(content, side)
+        if isinstance(value, list) and not is_plain_chat(value):
+            setattr(content, side, as_messages(value) or value)
 
 
 def _time(nanoseconds: int) -> datetime:
@@ -88,12 +123,12 @@ def _cause(span: Span) -> str | None:
     return None
 
 
-def _metadata(span: Span, declared: dict[str, Any] | None) -> dict[str, Any]:
+def _metadata(span: Span, declared: dict[str, Any]) -> dict[str, Any]:
     for event in span.events:
         event["time"] = _time(event["time"]) if 0 < event["time"] < 2**64 else None
     around = {"otel.events": span.events, "otel.links": span.links, "otel.resource": span.resource}
     around |= {"otel.scope": span.scope, "otel.dropped_attributes": span.dropped_attributes}  # type: ignore[dict-item]
-    return (declared or {}) | span.attributes | {key: value for key, value in around.items() if value}
+    return declared | span.attributes | {key: value for key, value in around.items() if value}
 
 
 def _describes_trace(key: str, value: Any) -> bool:

@@ -4,7 +4,7 @@ They are only ever written and deleted under their trace's row lock."""
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ARRAY, JSON, BigInteger, Double, Index, Text
+from sqlalchemy import ARRAY, JSON, BigInteger, Double, Index, LargeBinary, Text
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -18,6 +18,7 @@ class Trace(ProjectModel):
 
     __tablename__ = "traces"
     __table_args__ = (
+        project_index("traces_by_case", "run_id", "item_id", where="run_id IS NOT NULL"),
         project_index("traces_by_time", "timestamp", "id", where=on_request("timestamp")),
         project_index("traces_failed", "timestamp", "id", where="error_count > 0"),
         *(
@@ -84,3 +85,33 @@ class TraceTerms(ProjectModel):
 
     trace_id: Mapped[str] = mapped_column(HexId, primary_key=True)
     terms: Mapped[list[str]] = mapped_column(ARRAY(Exact))
+
+
+class Media(ProjectModel):
+    """A file, under a hash of its bytes; or, with `same_as`, an address that was given out before they were known."""
+
+    __tablename__ = "media"
+    __table_args__ = (project_index("media_by_original", "same_as", where="same_as IS NOT NULL"),)
+
+    id: Mapped[str] = mapped_column(Exact, primary_key=True)
+    data: Mapped[bytes | None] = mapped_column(LargeBinary)
+    same_as: Mapped[str | None] = mapped_column(Exact)
+
+
+class TraceMedia(ProjectModel):
+    """No foreign keys: either side may arrive first."""
+
+    __tablename__ = "trace_media"
+    __table_args__ = (project_index("traces_by_media", "media_id"),)
+
+    trace_id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    media_id: Mapped[str] = mapped_column(Exact, primary_key=True)
+
+
+class ImportProgress(ProjectModel):
+    __tablename__ = "import_progress"
+
+    id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    done: Mapped[int]
+    total: Mapped[int]
+    started_at: Mapped[datetime] = time_of_insert()

@@ -15,8 +15,16 @@ from tracedesk.traces.steps import MODEL_CALLS
 from tracedesk.traces.summarising import reports_usage
 from tracedesk.traces.tree import Tree
 
-_COLUMNS = ", ".join(f"t.{column}" for column in TraceRow.__struct_fields__)
-_TRACES = Listing("traces", TraceRow, _COLUMNS, "traces t", {"t.timestamp": Time, "t.id": Id}, newest_first=True)
+ROW_COLUMNS = ", ".join(f"t.{column}" for column in TraceRow.__struct_fields__)
+_TRACES = Listing("traces", TraceRow, ROW_COLUMNS, "traces t", {"t.timestamp": Time, "t.id": Id}, newest_first=True)
+
+
+# Each trace `t` as a `Turn`.
+TURN_COLUMNS = ROW_COLUMNS + "".join(
+    f", (SELECT content -> '{side}' FROM observations o"
+    f" WHERE o.project_id = %(project)s AND o.trace_id = t.id AND o.id = t.{side}_from) AS {side}"
+    for side in ("input", "output")
+)
 
 
 class _StoredTrace(TraceRow, kw_only=True):
@@ -49,9 +57,9 @@ class _Content(Struct):
     metadata: Raw = Raw()
 
 
-_TRACE = (
-    f"SELECT {_COLUMNS}, metadata, input_from, output_from FROM traces t WHERE project_id = %(project)s AND id = %(id)s"
-)
+_TRACE = f"""
+SELECT {ROW_COLUMNS}, metadata, input_from, output_from FROM traces t WHERE project_id = %(project)s AND id = %(id)s
+"""
 _STEPS = f"""
 SELECT {", ".join(_StoredStep.__struct_fields__[:-1])},
        CASE WHEN %(all)s OR id IN (%(input_from)s, %(output_from)s, %(also)s) THEN content END AS content
@@ -67,7 +75,7 @@ async def list_traces(db: Db, filters: TraceFilter, query: PageQuery) -> TracePa
 
 
 async def rows_by_id(db: Db, trace_ids: list[str]) -> dict[str, TraceRow]:
-    sql = f"SELECT {_COLUMNS} FROM traces t WHERE project_id = %(project)s AND id = ANY(%(ids)s::uuid[])"
+    sql = f"SELECT {ROW_COLUMNS} FROM traces t WHERE project_id = %(project)s AND id = ANY(%(ids)s::uuid[])"
     return {row.id: row for row in await db.all(TraceRow, sql, ids=trace_ids)}
 
 

@@ -1,8 +1,10 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from tracedesk.platform.paging import Page
-from tracedesk.platform.schemas import Input, Output
+from msgspec import field
+
+from tracedesk.platform.paging import MAX_PAGE, Page, PageQuery, PageSize
+from tracedesk.platform.schemas import Input, Output, Time
 
 
 class TraceRow(Output, kw_only=True):
@@ -47,10 +49,13 @@ class Observation(Output, kw_only=True):
     metadata: Any = None
 
 
-class Trace(TraceRow, kw_only=True):
-    metadata: Any = None
+class Turn(TraceRow, kw_only=True):
     input: Any = None
     output: Any = None
+
+
+class Trace(Turn, kw_only=True):
+    metadata: Any = None
     observations: list[Observation]
 
 
@@ -60,3 +65,39 @@ class TracePage(Page):
 
 class TraceQuery(Input):
     expand: Literal["io"] | None = None
+
+
+class ThreadRow(Output, kw_only=True):
+    id: str
+    first_seen: datetime
+    last_seen: datetime
+    user_id: str | None = None
+    trace_count: int
+    error_count: int
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    total_cost: float | None = None
+    preview: str | None = None
+
+
+class Thread(ThreadRow, kw_only=True):
+    traces: list[Turn]
+    next_cursor: str | None = None
+    prev_cursor: str | None = None
+
+
+class ThreadPage(Page):
+    sessions: list[ThreadRow]
+
+
+class ThreadQuery(PageQuery, kw_only=True):
+    """These apply to a thread's latest trace."""
+
+    user_id: str | None = None
+    environment: str | None = None
+    from_: Time | None = field(default=None, name="from")
+    to: Time | None = None
+
+
+class TurnsQuery(PageQuery, kw_only=True):
+    limit: PageSize = MAX_PAGE

@@ -59,7 +59,7 @@ class Step(Struct, kw_only=True, gc=False):
     name: str
     start_time: datetime
     end_time: datetime
-    type: str = "span"
+    type: str = ""
     level: str = "DEFAULT"
     status_message: str | None = None
     model: str | None = None

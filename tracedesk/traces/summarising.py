@@ -82,7 +82,7 @@ def describe(summary: Summary, steps: dict[str, Step]) -> None:
     """Add the preview and the search terms, for which the two source steps need their content."""
     question = steps[summary.input_from].content.input if summary.input_from else None
     answer = steps[summary.output_from].content.output if summary.output_from else None
-    summary.preview = _preview(question)
+    summary.preview = preview(question)
     summary.terms = " ".join(terms.of_trace(steps.values(), summary.tags, summary.metadata, [question, answer]))
 
 
@@ -115,7 +115,8 @@ def _total(counts: Iterable[int | None]) -> int | None:
     return sum(known) if known else None
 
 
-def _preview(question: Any) -> str | None:
-    asked = [text_of(message) for message in request_messages(question) or () if message["role"] == "user"]
-    text = asked[-1] if asked else " ".join(terms.texts_in(question))
-    return " ".join(text[: PREVIEW_LENGTH * 4].split())[:PREVIEW_LENGTH] or None
+def preview(value: Any, length: int = PREVIEW_LENGTH) -> str | None:
+    """Of a chat, its last question."""
+    asked = [text_of(message) for message in request_messages(value) or () if message["role"] == "user"]
+    text = asked[-1] if asked else " ".join(terms.texts_in(value))
+    return " ".join(text[: length * 4].split())[:length] or None

@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tracedesk.platform.jsontext import as_text
+from tracedesk.platform.jsontext import MAX_JSON_DEPTH, as_text, parsed
+from tracedesk.traces.media import MEDIA_PATH
 from tracedesk.traces.steps import Step
 
 MAX_WORD = 60
@@ -54,17 +55,18 @@ def of_trace(steps: Iterable[Step], tags: list[str] | None, metadata: dict[str, 
     return words("\n".join(texts_in(text))).union(facet(*pair) for pair in facets)
 
 
-def texts_in(value: Any) -> Iterator[str]:
+def texts_in(value: Any, depth: int = 0) -> Iterator[str]:
     """What a reader would see as text: no keys, roles or inline images."""
+    value = parsed(value) if depth < MAX_JSON_DEPTH else value
     if isinstance(value, dict):
         is_chat = not value.keys().isdisjoint(("content", "tool_calls", "text", "url"))
         for key, inner in value.items():
             if not (is_chat and key in _STRUCTURAL_KEYS):
-                yield from texts_in(inner)
+                yield from texts_in(inner, depth + 1)
     elif isinstance(value, list):
         for inner in value:
-            yield from texts_in(inner)
-    elif value is not None and not (isinstance(value, str) and value.startswith("data:image/")):
+            yield from texts_in(inner, depth + 1)
+    elif value is not None and not (isinstance(value, str) and value.startswith(("data:image/", MEDIA_PATH))):
         yield as_text(value)
 
 

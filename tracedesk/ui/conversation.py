@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tracedesk.traces.messages import Message, request_messages, response_messages, text_of
-from tracedesk.traces.schemas import Observation, Trace
+from tracedesk.traces.schemas import Observation, Trace, Turn
 from tracedesk.ui.formats import decoded
 
 MAX_ACTIONS = 30  # the step tree has the rest
@@ -45,9 +45,28 @@ def of_trace(trace: Trace) -> Conversation:
         asked=asked,
         actions=actions[:MAX_ACTIONS],
         more_actions=len(actions[MAX_ACTIONS:]),
-        answered=_turns(decoded(trace.output), "assistant"),
+        answered=_answer(trace, has_actions=bool(actions)),
         errors=_distinct(list(dict.fromkeys(failures))[:MAX_ACTIONS]),
     )
+
+
+def of_turn(turn: Turn, *, is_first: bool) -> Conversation:
+    """Within a thread, where the earlier messages that a prompt repeats are the turns above."""
+    earlier, asked = _split_at_question(_turns(decoded(turn.input), "user"))
+    return Conversation(
+        earlier=earlier if is_first else [],
+        asked=asked[:1] if asked and asked[0]["role"] == "user" else asked,
+        answered=_answer(turn, has_actions=False),
+        errors=["A step of this turn failed."] if turn.error_count else [],
+    )
+
+
+def _answer(turn: Turn, *, has_actions: bool) -> list[Message]:
+    """An agent's output may replay its tool calls, which are shown as actions already."""
+    answered = _turns(decoded(turn.output), "assistant")
+    is_replay = has_actions and any(message["role"] == "tool" for message in answered)
+    spoken = [message for message in answered if message["role"] != "tool" and "content" in message]
+    return spoken if is_replay and spoken else answered
 
 
 def of_step(step: Observation) -> Conversation:
@@ -79,7 +98,10 @@ def beside_the_text(turn: Message) -> dict[str, Any]:
 
 def _with_history(asked: list[Message], steps: list[Observation]) -> list[Message]:
     """A root often holds only the last question. The prompt that ends in that very question has what led to it."""
-    if len(asked) == 1 and (question := text_of(asked[0]).strip()):
+    # A function's one argument, such as {"question": …}, is the question too.
+    arguments = list(data.values()) if len(asked) == 1 and isinstance(data := asked[0].get("data"), dict) else []
+    said = arguments[0] if len(arguments) == 1 else text_of(asked[0]) if len(asked) == 1 else None
+    if isinstance(said, str) and (question := said.strip()):
         for step in [step for step in steps if step.type == "generation"][:MAX_ACTIONS]:
             earlier, rest = _split_at_question(request_messages(decoded(step.input)) or [])
             if rest and text_of(rest[0]).strip() == question:

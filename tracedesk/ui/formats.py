@@ -8,7 +8,10 @@ import msgspec
 from markupsafe import Markup
 
 from tracedesk.scores.schemas import Score
+from tracedesk.traces.media import MEDIA_ID, MEDIA_PATH
+from tracedesk.traces.summarising import preview
 
+_STORED_FILE = re.compile(MEDIA_PATH + MEDIA_ID)
 _INLINE_IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,")
 
 
@@ -46,7 +49,16 @@ def decoded(value: Any) -> Any:
     return msgspec.json.decode(value) if isinstance(value, msgspec.Raw) else value
 
 
-def is_showable_image(url: Any) -> bool:
+def gist(value: Any, length: int = 240) -> str:
+    """The start of what a value says, on one line."""
+    return preview(decoded(value), length) or ""
+
+
+def is_stored_file(value: Any) -> bool:
+    return isinstance(value, str) and _STORED_FILE.fullmatch(value) is not None
+
+
+def is_inline_image(url: Any) -> bool:
     return isinstance(url, str) and _INLINE_IMAGE.match(url) is not None
 
 

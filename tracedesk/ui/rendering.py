@@ -42,7 +42,7 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.globals.update(asset=asset_url, conversation=conversation, Permission=Permission, GONE=GONE)
-_templates.tests["showable_image"] = formats.is_showable_image
+_templates.tests.update(inline_image=formats.is_inline_image, stored_file=formats.is_stored_file)
 _templates.filters.update(
     markdown=render_markdown,
     when=formats.when,
@@ -51,6 +51,8 @@ _templates.filters.update(
     cost=formats.cost,
     plural=formats.plural,
     browser=formats.browser,
+    gist=formats.gist,
+    segment=lambda text: quote(text, safe=""),
     score_value=formats.score_value,
     decoded=formats.decoded,
     parsed=jsontext.parsed,
@@ -69,7 +71,7 @@ def render(request: HttpRequest, template: str, status: int = 200, /, **context:
     actor: Actor | None = request.scope.get("user")
     base = f"/p/{actor.project_id}" if actor and actor.project_id else None
     html = _templates.get_template(template).render(
-        {"me": None, "project": None} | context,
+        {"me": None, "project": None, "media_url": f"{base}/media"} | context,
         actor=actor,
         base=base,
         address=public_address(request),

@@ -3,6 +3,7 @@ from msgspec import UNSET
 from tracedesk.auth import accounts, members, recovering, securing, sessions
 from tracedesk.auth.schemas import (
     Me,
+    MyOrganisation,
     PasswordChange,
     ProfileChange,
     Proof,
@@ -49,11 +50,22 @@ async def delete_me(db: Db, actor: Actor, settings: Settings, query: ConfirmQuer
 @route("DELETE /me/orgs/{id}", Permission.OWN_CREDENTIALS)
 async def leave_organisation(db: Db, actor: Actor, id: Id) -> Done:
     """Give up every role in an organisation."""
-    if id not in [org.id for org in (await accounts.describe(db, actor.id)).organisations]:
-        raise NotFound(f"there is no organisation {id}")
-    await db.enter(id)
-    await members.remove_member(db, actor, str(actor.id))
+    await members.leave(db, actor, await _own_organisation(db, actor, id))
     return Done(ok=True)
+
+
+@route("POST /me/orgs/{id}/keep", Permission.OWN_CREDENTIALS)
+async def keep_organisation(db: Db, actor: Actor, id: Id) -> Done:
+    """After taking an account back, say that an organisation which came with it is one's own."""
+    await members.keep_inherited(db, actor, await _own_organisation(db, actor, id))
+    return Done(ok=True)
+
+
+async def _own_organisation(db: Db, actor: Actor, org_id: str) -> MyOrganisation:
+    for org in (await accounts.describe(db, actor.id)).organisations:
+        if org.id == org_id:
+            return org
+    raise NotFound(f"there is no organisation {org_id}")
 
 
 @route("PUT /password", Permission.OWN_CREDENTIALS)

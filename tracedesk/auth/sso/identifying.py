@@ -47,6 +47,9 @@ async def admit(db: Db, actor: Actor, arrival: Arrival) -> Account:
             raise Forbidden(f"this invitation is for {arrival.invitation.email}, and you are {account.email}")
         await invitations.redeem(db, person, arrival.invitation, account)
     elif is_new and provider.default_role:
+        sql = "SELECT true FROM invitations WHERE org_id = %(org)s AND email = %(email)s AND expires_at > now()"
+        if await db.value(sql, org=provider.org_id, email=account.email):  # its role may be narrower than the default
+            raise Forbidden("you have been invited to this organisation; begin from the invitation's link")
         for project_id in await _default_projects(db, provider):
             await db.enter(provider.org_id, project_id)
             await members.admit(db, person, account, RoleChange(Role(provider.default_role)))

@@ -20,6 +20,8 @@ from tracedesk.platform.http.parsing import HttpRequest
 T = TypeVar("T")
 log = logging.getLogger("tracedesk")
 
+# A database that is read-only is in the middle of a failover.
+_MAY_PASS = (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction, sqlalchemy.exc.TimeoutError, MemoryError)
 _SAFE_HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
@@ -66,7 +68,7 @@ def as_refusal(request: HttpRequest, error: Exception) -> Refusal:
         return _from_router(request, error)
     cause = driver_error(error)
     kind = f"{type(cause).__name__} {getattr(cause, 'sqlstate', None) or ''}".strip()
-    if isinstance(cause, psycopg.OperationalError | sqlalchemy.exc.TimeoutError):
+    if isinstance(cause, _MAY_PASS):
         log.warning("The database is unavailable: %s", kind)
         return Unavailable("the database is busy or unreachable; try again shortly")
     # An exception's own text can quote trace content, so only its kind and place are logged.

@@ -1,7 +1,8 @@
 """Declaring routes. A route is a function whose parameters are filled by name:
 
-`db`, `actor`, `request`, `settings`, `query`, `filters` and `body` (parsed as their annotations),
-`raw_body`, and the path's own. It runs in one transaction, which commits before the reply starts.
+`db`, `actor`, `request`, `settings`, the path's own, `query`, `filters` and `body` (each parsed as its
+annotation), and `read_body` for a body that is not JSON. It runs in one transaction, which commits before
+the reply starts.
 """
 
 import inspect
@@ -9,7 +10,8 @@ import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar, get_type_hints
+from typing import Annotated, Any, TypeVar, get_type_hints
+from urllib.parse import unquote
 
 import msgspec
 from litestar import Litestar, Response
@@ -22,15 +24,17 @@ from tracedesk.platform.database import Db
 from tracedesk.platform.errors import StartupError
 from tracedesk.platform.http.parsing import (
     MAX_JSON_BODY,
+    BodyReader,
     HttpRequest,
     convert,
     parse_json_body,
     parse_query,
-    read_body,
 )
 from tracedesk.platform.http.replies import Reply, respond_json
 from tracedesk.platform.schemas import Id, Input
 
+# The last parameter of a path, if it may hold slashes.
+Rest = Annotated[str, "the rest of the path"]
 Function = TypeVar("Function", bound=Callable[..., Awaitable[Any]])
 
 
@@ -72,7 +76,11 @@ class Endpoint:
             return await self._serve(request)
 
         return HTTPRouteHandler(
-            re.sub(r"{(\w+)}", r"{\1:str}", self.path),
+            re.sub(
+                r"{(\w+)}",
+                lambda name: f"{{{name[1]}:{'path' if self.types.get(name[1]) is Rest else 'str'}}}",
+                self.path,
+            ),
             http_method=self.method,  # type: ignore[arg-type]
             status_code=200,
             request_max_body_size=None,
@@ -98,13 +106,17 @@ class Endpoint:
             name: value.lower() if self.path_parameters[name] is Id else jsontext.storable(value)
             for name, value in request.path_params.items()
         }
+        for name in [name for name in inputs if self.path_parameters[name] is Rest]:
+            # As it was sent: the router would tidy away doubled and final slashes.
+            rest = request.scope["raw_path"].partition(b"?")[0].split(b"/", self.path.count("/"))[-1]
+            inputs[name] = jsontext.storable(unquote(rest))
         convert(inputs, self._path_type, "path segment")
         parts = parse_query(request.scope["query_string"], *self.query_parts.values(), forgiving=self.is_page)
         inputs.update(zip(self.query_parts, parts, strict=True))
-        if self.method != "GET":
-            inputs["raw_body"] = await read_body(request, self.max_body)
-            if "raw_body" not in self.types:
-                inputs["body"] = parse_json_body(inputs["raw_body"], self.types.get("body", Input))
+        if "read_body" in self.types:
+            inputs["read_body"] = BodyReader(request, self.max_body)
+        elif self.method != "GET":
+            inputs["body"] = parse_json_body(await BodyReader(request, self.max_body)(), self.types.get("body", Input))
         return inputs
 
 

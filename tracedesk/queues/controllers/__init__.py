@@ -1,1 +1,1 @@
-"""Routes for queues, for their items, and for invitations, which can name queues."""
+"""Routes for queues and their items, and for invitations and imports, which can name queues."""

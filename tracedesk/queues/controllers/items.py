@@ -1,3 +1,7 @@
+from typing import Any
+
+from litestar import Response
+
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.http.routing import Routes
@@ -17,6 +21,7 @@ from tracedesk.queues.schemas import (
     Skip,
     Submission,
 )
+from tracedesk.traces import media
 
 route = Routes("Items", "/api/v1/queues/{name}")
 
@@ -92,3 +97,10 @@ async def remove_item(db: Db, actor: Actor, name: str, id: Id) -> Done:
     """Take one item out of the queue. Its scores stay."""
     await removing.remove_item(db, actor, await queue_named(db, actor, name), id)
     return Done(ok=True)
+
+
+@route("GET /items/{id}/media/{media_id}", Permission.SEE_QUEUES)
+async def get_item_media(db: Db, actor: Actor, name: str, id: Id, media_id: str) -> Response[Any]:
+    """An image of the item's trace, for a reviewer who may read no other."""
+    item = await items.get_item(db, actor, await queue_named(db, actor, name), id)
+    return await media.serve(db, media_id, only_of=[item.trace_id] if item.trace_id else [])

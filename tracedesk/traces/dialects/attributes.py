@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tracedesk.platform.jsontext import parsed
+from tracedesk.platform.jsontext import loads, parsed
 from tracedesk.traces.steps import Attributes
 
 MAX_LABEL = 500  # characters; longer ones would not fit in an index
@@ -72,3 +72,28 @@ def take_flattened(attributes: Attributes, prefix: str) -> list[dict[str, Any]]:
 
 def without_prefix(fields: dict[str, Any], prefix: str) -> dict[str, Any]:
     return {key.removeprefix(prefix): value for key, value in fields.items()}
+
+
+def take_prefixed(attributes: Attributes, prefix: str) -> dict[str, Any]:
+    """`prefix.a = x` as `{"a": x}`."""
+    prefix += "."
+    return {
+        key[len(prefix) :]: unquoted(attributes.pop(key), scalars=False)
+        for key in [k for k in attributes if k.startswith(prefix)]
+    }
+
+
+def parsed_copy(attributes: Attributes, key: str) -> dict[str, Any]:
+    """An object to take values from. The attribute stays, for whatever else it holds."""
+    value = parsed(attributes.get(key))
+    return dict(value) if isinstance(value, dict) else {}
+
+
+def unquoted(value: Any, *, scalars: bool = True) -> Any:
+    """For libraries that write even a string as JSON. Without `scalars`, `12` stays text: it may be an id."""
+    if type(value) is str and (scalars or value[:1] in ('"', "{", "[")):
+        try:
+            return loads(value.encode())
+        except ValueError:
+            pass
+    return value

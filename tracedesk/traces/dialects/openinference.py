@@ -3,7 +3,7 @@
 from typing import Any
 
 from tracedesk.platform.jsontext import parsed
-from tracedesk.traces.dialects import payloads
+from tracedesk.traces.dialects import common, payloads
 from tracedesk.traces.dialects.attributes import (
     take_amount,
     take_count,
@@ -17,16 +17,7 @@ from tracedesk.traces.dialects.attributes import (
 from tracedesk.traces.messages import Message, as_messages, request_messages, response_messages
 from tracedesk.traces.steps import MODEL_CALLS, Attributes, Span, Step
 
-_TYPES = {
-    "LLM": "generation",
-    "EMBEDDING": "embedding",
-    "TOOL": "tool",
-    "RETRIEVER": "retriever",
-    "RERANKER": "reranker",
-    "AGENT": "agent",
-    "GUARDRAIL": "guardrail",
-    "EVALUATOR": "evaluator",
-}
+PREFIXES = {"openinference", "input", "output", "llm", "retrieval", "tag", "metadata"}
 
 
 def read(span: Span, step: Step) -> None:
@@ -36,8 +27,8 @@ def read(span: Span, step: Step) -> None:
     context.metadata = context.metadata or take_typed(attributes, "metadata", dict)
     kind = take_label(attributes, "openinference.span.kind")
     if kind:
-        step.type = _TYPES.get(kind.upper(), step.type)
-    elif span.dropped_attributes and any(key.startswith("llm.") for key in attributes):
+        step.type = common.type_named(kind)
+    elif not step.type and span.dropped_attributes and any(key.startswith("llm.") for key in attributes):
         step.type = "generation"  # the kind itself was among the attributes dropped
     if step.type in MODEL_CALLS:
         _read_model_call(span, step)
@@ -57,6 +48,7 @@ def _read_model_call(span: Span, step: Step) -> None:
     if step.input_tokens is None and step.output_tokens is None:
         step.input_tokens = take_count(attributes, "llm.token_count.prompt")
         step.output_tokens = take_count(attributes, "llm.token_count.completion")
+    if step.cached_input_tokens is None:
         step.cached_input_tokens = take_count(attributes, "llm.token_count.prompt_details.cache_read")
     if step.cost is None:
         step.cost = take_amount(attributes, "llm.cost.total")

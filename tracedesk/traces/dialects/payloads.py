@@ -17,8 +17,8 @@ def fill_usage(step: Step, usage: Any) -> None:
     if step.input_tokens is not None or step.output_tokens is not None or not isinstance(usage, dict):
         return
     usage = dict(usage)
-    step.input_tokens = take_count(usage, "prompt_tokens", "input_tokens", "input")
-    step.output_tokens = take_count(usage, "completion_tokens", "output_tokens", "output")
+    step.input_tokens = take_count(usage, "prompt_tokens", "input_tokens")
+    step.output_tokens = take_count(usage, "completion_tokens", "output_tokens")
     details = usage.get("prompt_tokens_details") or usage.get("input_tokens_details")
     if isinstance(details, dict):
         step.cached_input_tokens = take_count(dict(details), "cached_tokens")

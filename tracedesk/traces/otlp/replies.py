@@ -35,15 +35,17 @@ def accept(request: HttpRequest, rejected: int, reason: str) -> Response[Any]:
     if rejected:
         reply.partial_success.rejected_spans = rejected
         reply.partial_success.error_message = reason
-    return _respond(request, reply, 200, {})
+    return answer(request, reply)
 
 
 def refuse(request: HttpRequest, refusal: Refusal) -> Response[Any]:
     status = status_pb2.Status(code=_CODES.get(refusal.status, code_pb2.INVALID_ARGUMENT), message=refusal.message)
-    return _respond(request, status, refusal.status, refusal.headers)
+    return answer(request, status, refusal.status, refusal.headers)
 
 
-def _respond(request: HttpRequest, message: Message, status: int, headers: dict[str, str]) -> Response[Any]:
+def answer(
+    request: HttpRequest, message: Message, status: int = 200, headers: dict[str, str] | None = None
+) -> Response[Any]:
     if media_type(request) == PROTOBUF:
         return respond(message.SerializeToString(), PROTOBUF, status, headers=headers)
     return respond(MessageToJson(message, indent=None), JSON, status, headers=headers)

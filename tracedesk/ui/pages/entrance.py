@@ -32,8 +32,9 @@ class ReturnQuery(Input):
 
 @route("GET /", Permission.OWN_ACCOUNT)
 async def home(db: Db, actor: Actor) -> Html:
-    projects = (await accounts.describe(db, actor.id, actor.provider_org_id)).projects
-    return redirect(f"/p/{projects[0].id}" if projects else "/account")
+    me = await accounts.describe(db, actor.id, actor.provider_org_id)
+    # With several, none of them decides where the person lands.
+    return redirect(f"/p/{me.projects[0].id}" if me.projects and len(me.organisations) == 1 else "/account")
 
 
 @route("GET /p/{project}", Permission.ENTER)

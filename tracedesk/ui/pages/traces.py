@@ -13,15 +13,16 @@ from tracedesk.scores.configs import list_configs
 from tracedesk.scores.reading import list_scores
 from tracedesk.scores.schemas import ScoreQuery
 from tracedesk.tenants.plans import includes
-from tracedesk.traces import reading
+from tracedesk.traces import media, reading
 from tracedesk.traces.filtering import TraceFilter
+from tracedesk.traces.importing.columns import USUAL_NAMES
 from tracedesk.traces.schemas import TracePage
 from tracedesk.ui.rendering import Html, page, render
 
-route = Routes("Pages", "/p/{project}/traces", pages=True)
+route = Routes("Pages", "/p/{project}", pages=True)
 
 
-@route("GET /", Permission.READ)
+@route("GET /traces", Permission.READ)
 async def traces_page(db: Db, actor: Actor, request: HttpRequest, filters: TraceFilter, query: PageQuery) -> Html:
     try:
         found, fault = await reading.list_traces(db, filters, msgspec.structs.replace(query, count=True)), None
@@ -39,7 +40,7 @@ async def traces_page(db: Db, actor: Actor, request: HttpRequest, filters: Trace
     )
 
 
-@route("GET /{id}", Permission.READ)
+@route("GET /traces/{id}", Permission.READ)
 async def trace_page(db: Db, actor: Actor, request: HttpRequest, id: Id) -> Html:
     trace = await reading.find_trace(db, id, with_content=True)
     return await page(
@@ -55,10 +56,20 @@ async def trace_page(db: Db, actor: Actor, request: HttpRequest, id: Id) -> Html
     )
 
 
-@route("GET /{id}/steps/{step}", Permission.READ)
+@route("GET /traces/{id}/steps/{step}", Permission.READ)
 async def step_panel(db: Db, actor: Actor, request: HttpRequest, id: Id, step: ObservationId) -> Html:
     observation = await reading.get_observation(db, id, step.lower())
     return render(request, "step.html", step=observation, can_queue=_can_fill(actor))
+
+
+@route("GET /media/{media_id}", Permission.READ)
+async def trace_media(db: Db, media_id: str) -> Html:
+    return await media.serve(db, media_id)
+
+
+@route("GET /import", Permission.SEND_TRACES)
+async def import_page(db: Db, actor: Actor, request: HttpRequest) -> Html:
+    return await page(db, request, "import.html", queues=await _fillable_queues(db, actor), usual_names=USUAL_NAMES)
 
 
 def _can_fill(actor: Actor) -> bool:

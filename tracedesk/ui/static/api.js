@@ -3,7 +3,7 @@
 export class Refusal extends Error {
   constructor(status, body) {
     const sentence = body.error.replaceAll("`", "");
-    super(`${sentence[0].toUpperCase()}${sentence.slice(1)}.`);
+    super(`${sentence.replace(/^[a-z](?=\S*\s)(?!\S*@)/, (letter) => letter.toUpperCase())}.`);
     this.status = status;
     this.code = body.code;
     this.details = body;
@@ -18,7 +18,7 @@ export async function call(method, path, body) {
     response = await fetch(path, {
       method,
       headers: project ? { "X-Tracedesk-Project": project } : {},
-      body: body === undefined ? undefined : JSON.stringify(body),
+      body: body === undefined || body instanceof Blob ? body : JSON.stringify(body),
       redirect: "manual",
     });
     text = await response.text();

@@ -8,7 +8,7 @@
 //   data-dry-run  the route is destructive: its dry run's counts join the question
 //   data-auto     send it as soon as the page opens
 //   data-create   refuse if the path exists already, since PUT would replace it
-// In what is shown afterwards: data-fill (its text), data-href, data-src and data-value take parts of the reply,
+// In what is shown afterwards: data-fill (its text), data-href, data-src, data-value and data-then-from take parts of the reply,
 // and data-if="a" or "!a" shows only if the reply says so. In the form, data-on="CODE" appears on that error.
 // On a field:
 //   data-in       "path" or "query"; otherwise it goes in the body, unless it is empty
@@ -17,7 +17,7 @@
 import { answerOf } from "./answers.js";
 import { call, Refusal, showFault, toast } from "./api.js";
 
-const NOUNS = { annotation_items: "queue items", annotation_queues: "queues", observations: "steps" };
+const NOUNS = { annotation_items: "queue items", annotation_queues: "queues", observations: "steps", dataset_items: "cases" };
 
 const fill = (template, values, encode = (value) => [value].flat().join("\n")) =>
   template.replace(/\{([\w.]+)\}/g, (_, path) => encode(path.split(".").reduce((value, key) => value?.[key], values)));
@@ -79,6 +79,7 @@ function finish(form, reply) {
   const result = document.querySelector(then);
   for (const text of result.querySelectorAll("[data-fill]")) text.textContent = fill(text.textContent, reply);
   for (const link of result.querySelectorAll("[data-href]")) link.href = fill(link.dataset.href, reply);
+  for (const next of result.querySelectorAll("[data-then-from]")) next.dataset.then = fill(next.dataset.thenFrom, reply);
   for (const image of result.querySelectorAll("[data-src]")) image.src = fill(image.dataset.src, reply);
   for (const field of result.querySelectorAll("[data-value]")) field.value = fill(field.dataset.value, reply);
   for (const part of result.querySelectorAll("[data-if]")) {

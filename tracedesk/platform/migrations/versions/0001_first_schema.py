@@ -73,12 +73,47 @@ def _create_tables() -> None:
         sa.PrimaryKeyConstraint("log_id", "id", name="pk_audit_entries"),
     )
     op.create_table(
+        "datasets",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("name", sa.Text(collation="C"), nullable=False),
+        sa.Column("description", sa.Text()),
+        sa.Column("metadata", sa.JSON()),
+        sa.Column("version", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("item_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("last_seq", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.PrimaryKeyConstraint("project_id", "id", name="pk_datasets"),
+        sa.UniqueConstraint("project_id", "name", name="uq_datasets_project_id"),
+    )
+    op.create_table(
+        "import_progress",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("done", sa.Integer(), nullable=False),
+        sa.Column("total", sa.Integer(), nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.PrimaryKeyConstraint("project_id", "id", name="pk_import_progress"),
+    )
+    op.create_table(
         "installation",
         sa.Column("id", sa.Boolean(), nullable=False),
         sa.Column("key_fingerprint", sa.Text(), nullable=False),
         sa.Column("setup_nonce", sa.Uuid(), nullable=False),
         sa.Column("first_org_id", sa.Uuid()),
         sa.PrimaryKeyConstraint("id", name="pk_installation"),
+    )
+    op.create_table(
+        "media",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.Text(collation="C"), nullable=False),
+        sa.Column("data", sa.LargeBinary()),
+        sa.Column("same_as", sa.Text(collation="C")),
+        sa.PrimaryKeyConstraint("project_id", "id", name="pk_media"),
+    )
+    op.create_index(
+        "media_by_original", "media", ["project_id", "same_as"], postgresql_where=sa.text("same_as IS NOT NULL")
     )
     op.create_table(
         "observations",
@@ -230,6 +265,14 @@ def _create_tables() -> None:
         postgresql_where=sa.text("trace_id IS NOT NULL"),
     )
     op.create_table(
+        "trace_media",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("trace_id", sa.Uuid(), nullable=False),
+        sa.Column("media_id", sa.Text(collation="C"), nullable=False),
+        sa.PrimaryKeyConstraint("project_id", "trace_id", "media_id", name="pk_trace_media"),
+    )
+    op.create_index("traces_by_media", "trace_media", ["project_id", "media_id"], postgresql_where=None)
+    op.create_table(
         "trace_terms",
         sa.Column("project_id", sa.Uuid(), nullable=False),
         sa.Column("trace_id", sa.Uuid(), nullable=False),
@@ -262,6 +305,9 @@ def _create_tables() -> None:
         sa.Column("output_from", sa.Text()),
         sa.Column("arrived_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.PrimaryKeyConstraint("project_id", "id", name="pk_traces"),
+    )
+    op.create_index(
+        "traces_by_case", "traces", ["project_id", "run_id", "item_id"], postgresql_where=sa.text("run_id IS NOT NULL")
     )
     op.create_index(
         "traces_by_environment",
@@ -307,6 +353,31 @@ def _create_tables() -> None:
     )
     op.create_index(
         "traces_failed", "traces", ["project_id", "timestamp", "id"], postgresql_where=sa.text("error_count > 0")
+    )
+    op.create_table(
+        "dataset_cases",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("dataset_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("ended_at_version", sa.Integer()),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
+        sa.Column("fingerprint", sa.Uuid(), nullable=False),
+        sa.Column("input", sa.JSON(), nullable=False),
+        sa.Column("expected_output", sa.JSON()),
+        sa.Column("metadata", sa.JSON()),
+        sa.Column("source_trace_id", sa.Uuid()),
+        sa.Column("source_observation_id", sa.Text()),
+        sa.ForeignKeyConstraint(
+            ["project_id", "dataset_id"],
+            ["datasets.project_id", "datasets.id"],
+            name="fk_dataset_cases_project_id_datasets",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("project_id", "dataset_id", "id", "version", name="pk_dataset_cases"),
+    )
+    op.create_index(
+        "cases_in_order", "dataset_cases", ["project_id", "dataset_id", "seq"], postgresql_where=sa.text("seq > 0")
     )
     op.create_table(
         "identities",
@@ -469,6 +540,27 @@ def _create_tables() -> None:
         postgresql_where=sa.text("trace_id IS NOT NULL"),
     )
     op.create_table(
+        "runs",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("dataset_id", sa.Uuid(), nullable=False),
+        sa.Column("dataset_version", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("metadata", sa.JSON()),
+        sa.Column("status", sa.Text(), server_default="running", nullable=False),
+        sa.Column("error", sa.Text()),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("finished_at", sa.DateTime(timezone=True)),
+        sa.ForeignKeyConstraint(
+            ["project_id", "dataset_id"],
+            ["datasets.project_id", "datasets.id"],
+            name="fk_runs_project_id_datasets",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("project_id", "id", name="pk_runs"),
+    )
+    op.create_index("runs_by_dataset", "runs", ["project_id", "dataset_id", "created_at", "id"], postgresql_where=None)
+    op.create_table(
         "score_config_versions",
         sa.Column("project_id", sa.Uuid(), nullable=False),
         sa.Column("config_id", sa.Uuid(), nullable=False),
@@ -578,6 +670,7 @@ def _create_tables() -> None:
         sa.Column("project_id", sa.Uuid()),
         sa.Column("role", sa.Text(), nullable=False),
         sa.Column("until", sa.DateTime(timezone=True)),
+        sa.Column("inherited", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.ForeignKeyConstraint(
             ["account_id"], ["accounts.id"], name="fk_memberships_account_id_accounts", ondelete="CASCADE"
@@ -660,6 +753,7 @@ def _protect_tables() -> None:
     confine_to_project(
         "traces", "observations", "trace_terms", "score_configs", "scores",
         "queues", "queue_counts", "queue_fills", "queue_items", "queue_claims", "reviews",
+        "media", "trace_media", "import_progress", "datasets", "dataset_cases", "runs",
     )  # fmt: skip
     confine("score_config_versions", f"project_id = {PROJECT}", "SELECT, INSERT")
     confine("audit_entries", f"log_id IN ({PROJECT}, {ORG})", "SELECT, INSERT")

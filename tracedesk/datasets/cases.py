@@ -1,0 +1,109 @@
+"""A dataset's cases. Each call that changes any makes one new version, and every earlier one can still be read."""
+
+import hashlib
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from tracedesk.audit.actions import Action
+from tracedesk.audit.recording import record
+from tracedesk.datasets.declaring import dataset_named, locked_or_new
+from tracedesk.datasets.schemas import Case, CasePage, CasesChanged, Dataset, NewCase
+from tracedesk.platform.access import Actor
+from tracedesk.platform.database import Batch, Db
+from tracedesk.platform.errors import Invalid, NotFound
+from tracedesk.platform.paging import Listing, PageQuery, Where
+
+# The cases `c` of `%(dataset)s` at `%(version)s`.
+AT_VERSION = """
+c.project_id = %(project)s AND c.dataset_id = %(dataset)s
+AND c.version <= %(version)s AND coalesce(c.ended_at_version > %(version)s, true)
+"""
+_CURRENT = """
+project_id = %(project)s AND dataset_id = %(dataset)s AND id = ANY(%(ids)s::uuid[]) AND ended_at_version IS NULL
+"""
+_NEW = Batch(
+    id="uuid", seq="int8", fingerprint="uuid", input="json", expected_output="json", metadata="json",
+    source_trace_id="uuid", source_observation_id="text",
+)  # fmt: skip
+_INSERT = f"""
+INSERT INTO dataset_cases (project_id, dataset_id, version, {_NEW.columns})
+SELECT %(project)s, %(dataset)s, %(version)s, * FROM {_NEW.rows}
+"""
+_ADVANCE = """
+UPDATE datasets SET version = version + 1, item_count = item_count + %(growth)s, updated_at = now(),
+                    last_seq = last_seq + greatest(%(growth)s, 0)
+WHERE project_id = %(project)s AND id = %(dataset)s RETURNING last_seq - greatest(%(growth)s, 0)
+"""
+_SEQ = Annotated[int, Meta(ge=0, lt=2**63 - 1)]
+_CASES = Listing("cases", Case, ", ".join(Case.__struct_fields__), "dataset_cases c", {"seq": _SEQ})
+
+
+class _Standing(Struct):
+    id: str
+    seq: int
+    fingerprint: str
+
+
+class _Wording(NewCase, kw_only=True):
+    seq: int = 0
+    fingerprint: str
+
+
+def existing_version(dataset: Dataset, version: int | None) -> int:
+    if version is not None and version > dataset.version:
+        raise NotFound(f"the dataset {dataset.name} has no version {version}; its latest is {dataset.version}")
+    return dataset.version if version is None else version
+
+
+async def list_cases(db: Db, dataset_id: str, version: int, query: PageQuery) -> CasePage:
+    """In the order in which they were first added."""
+    rows, paging = await _CASES.page(db, Where(AT_VERSION, "seq > 0", dataset=dataset_id, version=version), query)
+    return CasePage(items=rows, version=version, **paging)
+
+
+async def put_cases(db: Db, actor: Actor, name: str, cases: list[NewCase]) -> CasesChanged:
+    """Adds cases, and rewords those whose id is there already. The dataset is created if need be."""
+    sent: dict[str, _Wording] = {}
+    for position, case in enumerate(cases):
+        fields = msgspec.structs.asdict(case)
+        fingerprint = _fingerprint(fields | {"id": None})
+        # Without an id a case is known by what it says, so that sending it again adds nothing.
+        id = fields["id"] = (case.id or fingerprint).lower()
+        if case.id and id in sent:
+            raise Invalid(f"`[{position}].id` is also the id of an earlier item")
+        sent[id] = _Wording(**fields, fingerprint=fingerprint)
+    dataset, _ = await locked_or_new(db, actor, name)
+    sql = f"SELECT id, seq, fingerprint FROM dataset_cases WHERE {_CURRENT}"
+    standing = {row.id: row for row in await db.all(_Standing, sql, dataset=dataset.id, ids=list(sent))}
+    changed = {id: one for id, one in sent.items() if id not in standing or standing[id].fingerprint != one.fingerprint}
+    if not changed:
+        return CasesChanged(version=dataset.version, changed=0)
+    last_seq = await _next_version(db, actor, dataset, list(changed), growth=len(changed.keys() - standing.keys()))
+    for id, wording in changed.items():
+        last_seq += id not in standing
+        wording.seq = standing[id].seq if id in standing else last_seq
+    await db.execute(_INSERT, dataset=dataset.id, version=dataset.version + 1, **_NEW.of(list(changed.values())))
+    return CasesChanged(version=dataset.version + 1, changed=len(changed))
+
+
+async def remove_case(db: Db, actor: Actor, name: str, case_id: str) -> CasesChanged:
+    dataset = await dataset_named(db, name, lock=True)
+    if not await db.value(f"SELECT true FROM dataset_cases WHERE {_CURRENT}", dataset=dataset.id, ids=[case_id]):
+        raise NotFound(f"there is no item {case_id} in the dataset {name}")
+    await _next_version(db, actor, dataset, [case_id], growth=-1)
+    return CasesChanged(version=dataset.version + 1, changed=1)
+
+
+async def _next_version(db: Db, actor: Actor, dataset: Dataset, changed_ids: list[str], *, growth: int) -> int:
+    """Ends the present wording of each changed case. Returns the last `seq` that was in use."""
+    version = dataset.version + 1
+    sql = f"UPDATE dataset_cases SET ended_at_version = %(version)s WHERE {_CURRENT}"
+    await db.execute(sql, dataset=dataset.id, ids=changed_ids, version=version)
+    await record(db, actor, Action.CASES_CHANGED, dataset.id, dataset.name, version=version, changed=len(changed_ids))
+    return int(await db.value(_ADVANCE, dataset=dataset.id, growth=growth))
+
+
+def _fingerprint(fields: dict[str, Any]) -> str:
+    return hashlib.sha256(msgspec.json.encode(fields, order="sorted")).hexdigest()[:32]

@@ -1,0 +1,58 @@
+"""OpenLLMetry. It uploads a prompt's inline images apart, and drops the whole prompt if it cannot."""
+
+import base64
+import secrets
+from typing import Annotated, Any
+
+from litestar import Response
+from msgspec import Struct
+from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceResponse
+
+from tracedesk.platform.access import Permission
+from tracedesk.platform.database import Db
+from tracedesk.platform.errors import Invalid
+from tracedesk.platform.http.parsing import BodyReader, HttpRequest
+from tracedesk.platform.http.routing import Routes, public_address
+from tracedesk.platform.schemas import Done, matching
+from tracedesk.traces import media
+from tracedesk.traces.controllers import MAX_OTLP_BODY
+from tracedesk.traces.otlp import replies
+
+route = Routes("OpenLLMetry", prefix="")
+
+# No hash of a file starts so, which keeps an upload from taking the place of another file.
+AddressId = Annotated[str, matching("slot--[A-Za-z0-9_-]{16}", "an address that this server gave out")]
+
+
+class ImageName(Struct):
+    image_name: str = ""
+
+
+class ImageData(Struct):
+    image_data: str
+
+
+@route("POST /v2/traces/{trace}/spans/{span}/images", Permission.SEND_TRACES)
+async def openllmetry_offer_image(request: HttpRequest, trace: str, span: str, body: ImageName) -> dict[str, str]:  # noqa: ARG001
+    """An address to upload an image to. The span then refers to the image by it."""
+    return {"url": f"{public_address(request)}{media.MEDIA_PATH}slot--{secrets.token_urlsafe(12)}"}
+
+
+@route("POST /api/v1/media/{media_id}", Permission.SEND_TRACES, max_body=media.MAX_UPLOAD * 4 // 3)
+async def openllmetry_upload_image(db: Db, media_id: AddressId, body: ImageData) -> Done:
+    """The image, in base64."""
+    try:
+        data = base64.b64decode(body.image_data + "==")
+    except ValueError:
+        raise Invalid("`image_data` must be base64") from None
+    await media.store_under(db, media_id, data)
+    return Done(ok=True)
+
+
+@route("POST /v1/metrics", Permission.SEND_TRACES, max_body=MAX_OTLP_BODY)
+async def discard_metrics(request: HttpRequest, read_body: BodyReader) -> Response[Any]:
+    """OpenLLMetry sends metrics unasked. They are discarded, with a warning, since a 404 would fill its log."""
+    await read_body()
+    reply = ExportMetricsServiceResponse()
+    reply.partial_success.error_message = "Tracedesk stores no metrics"
+    return replies.answer(request, reply)

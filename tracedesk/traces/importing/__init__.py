@@ -1,0 +1,1 @@
+"""Importing a file of conversations, a row each, as traces."""

@@ -1,0 +1,132 @@
+"""From a file's records to traces of one step each. The whole file is checked before any of it is stored."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any
+
+import msgspec
+
+from tracedesk.platform.errors import Invalid, TooLarge
+from tracedesk.platform.jsontext import as_text, parsed
+from tracedesk.platform.models import now
+from tracedesk.traces.dialects.attributes import MAX_LABEL
+from tracedesk.traces.importing.columns import plain
+from tracedesk.traces.importing.dates import read_times
+from tracedesk.traces.importing.files import Record, records_in
+from tracedesk.traces.importing.schemas import ImportOptions
+from tracedesk.traces.messages import as_messages
+from tracedesk.traces.steps import Content, Step, TraceContext
+
+MAX_ROWS = 500_000
+TRACE_NAME = "imported"
+
+_TRACE_ID = re.compile("(?!0{32})[0-9a-f]{32}")
+
+
+def read_conversations(data: bytes, options: ImportOptions) -> list[Step]:
+    records: list[Record] = []
+    for record in records_in(data, options):
+        if len(records) == MAX_ROWS:
+            raise TooLarge(f"a file holds at most {MAX_ROWS:,} conversations; split it")
+        records.append(record)
+    if not records:
+        raise Invalid("the file has no conversation in it")
+    times = read_times([(_place(record, "timestamp"), _text(record, "timestamp") or "") for record in records], options)
+    started = now()
+    steps = [
+        _step(record, time or started + timedelta(microseconds=n))
+        for n, (record, time) in enumerate(zip(records, times, strict=True))
+    ]
+    for step, trace_id in zip(steps, _trace_ids(records, steps, times), strict=True):
+        step.trace_id, step.id = trace_id, hashlib.sha256(trace_id.encode()).hexdigest()[:16]
+    return steps
+
+
+def _step(record: Record, time: datetime) -> Step:
+    question: Any
+    question, answer = parsed(_value(record, "input")), parsed(_value(record, "output"))
+    used = set(record.fields.values())
+    if (history := _value(record, "messages")) is not None and question is None:
+        question = as_messages(parsed(history))
+        if not question:
+            raise Invalid(
+                f'{_place(record, "messages")}: this must be a JSON list such as [{{"role": "user", "content": "Hi"}}]'
+            )
+        if answer is None and question[-1]["role"] == "assistant":
+            question, answer = question[:-1] or None, question[-1:]
+    else:
+        used.discard(record.fields.get("messages", ""))
+    if question is None and answer is None:
+        raise Invalid(f"{_place(record, 'input')}: the row has neither an input nor an output")
+    if not _own_trace_id(record):
+        used.discard(record.fields.get("id", ""))  # it stays findable, as metadata
+    metadata: dict[str, Any] = {}
+    for key, value in record.values.items():
+        if key not in used and value not in (None, ""):
+            inner = parsed(value) if plain(key) == "metadata" else None
+            metadata |= inner if isinstance(inner, dict) else {key: value}
+    context = TraceContext(
+        user_id=_label(record, "user_id"), session_id=_label(record, "session_id"), metadata=metadata or None
+    )
+    return Step(
+        trace_id="",
+        id="",
+        parent_id=None,
+        name=TRACE_NAME,
+        type="span",
+        start_time=time,
+        end_time=time,
+        has_input=question is not None,
+        has_output=answer is not None,
+        context=context,
+        content=Content(input=question, output=answer, metadata=metadata or None),
+    )
+
+
+def _trace_ids(records: list[Record], steps: list[Step], times: list[datetime | None]) -> Iterable[str]:
+    """A row is known by all that it says, so the same file adds nothing twice, and two files that each number
+    their rows from 1 do not hide each other's. Only an id that is a trace id already is taken as it is."""
+    seen: Counter[str] = Counter()
+    for record, step, time in zip(records, steps, times, strict=True):
+        if own := _own_trace_id(record):
+            if seen[own]:
+                raise Invalid(f"{_place(record, 'id')}: an earlier row has the same id")
+            seen[own] += 1
+            yield own
+            continue
+        context, content = step.context, step.content
+        metadata = {plain(key): as_text(value) for key, value in (context.metadata or {}).items()}
+        said = [content.input, content.output, context.user_id, context.session_id, time, metadata]
+        digest = hashlib.sha256(msgspec.json.encode(said, order="sorted")).hexdigest()
+        seen[digest] += 1  # two identical rows are two conversations
+        yield hashlib.sha256(f"{digest} {seen[digest]}".encode()).hexdigest()[:32]
+
+
+def _own_trace_id(record: Record) -> str | None:
+    id = (_text(record, "id") or "").lower().replace("-", "")
+    return id if _TRACE_ID.fullmatch(id) else None
+
+
+def _value(record: Record, field: str) -> Any:
+    value = record.values.get(record.fields[field]) if field in record.fields else None
+    value = value.strip() if isinstance(value, str) else value
+    return None if value == "" else value
+
+
+def _text(record: Record, field: str) -> str | None:
+    value = _value(record, field)
+    return None if value is None else as_text(value)
+
+
+def _label(record: Record, field: str) -> str | None:
+    label = _text(record, field)
+    if label and len(label) > MAX_LABEL:
+        raise Invalid(f"{_place(record, field)}: this is longer than {MAX_LABEL} characters")
+    return label
+
+
+def _place(record: Record, field: str) -> str:
+    return f"{record.place}, column {record.fields[field]}" if field in record.fields else record.place

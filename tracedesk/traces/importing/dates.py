@@ -1,0 +1,80 @@
+"""Reading a column of times, however its dates are spelled. Where that would be a guess, it refuses."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from dateutil import parser
+
+from tracedesk.platform.errors import Invalid
+from tracedesk.traces.importing.schemas import ImportOptions
+
+_DAY_AND_MONTH = re.compile(r"([0-9]{1,2})([./-])([0-9]{1,2})\2(?:[0-9]{4}|[0-9]{2})(?![0-9])")
+_NUMBER = re.compile(r"[0-9]{5,19}(?:[.,][0-9]+)?")
+_EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
+# Parsing twice, with each as the default, shows whether the text left out part of the date.
+_DEFAULTS = datetime(2001, 1, 1), datetime(2004, 3, 3)  # noqa: DTZ001
+
+
+def read_times(cells: list[tuple[str, str]], options: ImportOptions) -> list[datetime | None]:
+    """`cells` are each value's place and text. A time with no zone is in `options.timezone`."""
+    try:
+        zone = ZoneInfo(options.timezone)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise Invalid(f"there is no time zone {options.timezone}; name one such as Europe/Oslo") from None
+    day_first = _is_day_first(cells, options.dates)
+    times: list[datetime | None] = []
+    for place, text in cells:
+        try:
+            moment = _read(text, day_first) if text else None
+            moment = moment and (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+            if moment and not 1970 <= moment.year < 2200:
+                raise ValueError
+        except (ValueError, OverflowError, OSError):
+            raise Invalid(f"{place}: {text[:60]} is not a date and time, such as 2027-01-31 09:00") from None
+        times.append(moment)
+    return times
+
+
+def _is_day_first(cells: list[tuple[str, str]], stated: str | None) -> bool:
+    if stated:
+        return stated == "day-first"
+    found = [(place, text, match) for place, text in cells if (match := _DAY_AND_MONTH.match(text))]
+    for _, _, match in found:
+        if int(match[1]) > 12 or int(match[3]) > 12:
+            return int(match[1]) > 12
+    for place, text, match in found:
+        if match[2] != "." and int(match[1]) != int(match[3]):  # with dots, the day comes first everywhere
+            raise Invalid(
+                f"{place}: {text[:60]} could be either day or month first; set `dates` to day-first or month-first"
+            )
+    return True
+
+
+def _read(text: str, day_first: bool) -> datetime:
+    if _NUMBER.fullmatch(text) and len(text) not in (8, 14):  # those lengths are dates without separators
+        number = float(text.replace(",", "."))
+        if number < 100_000:
+            return _EXCEL_EPOCH + timedelta(seconds=round(number * 86_400))
+        if number < 1e8:
+            raise ValueError
+        while number > 1e11:  # milli-, micro- or nanoseconds
+            number /= 1000
+        return datetime.fromtimestamp(number, UTC)
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        numeric = _DAY_AND_MONTH.match(text)
+    first, second = (
+        parser.parse(text[:100], default=default, dayfirst=bool(numeric) and day_first, tzinfos=_zone)
+        for default in _DEFAULTS
+    )
+    if first != second or (numeric and int(numeric[1 if day_first else 3]) != first.day):
+        raise ValueError
+    return first
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    if name and offset is None:  # an abbreviation such as CST means several zones
+        raise ValueError
+    return offset

@@ -1,0 +1,190 @@
+"""From a file's bytes to its records, whether it is CSV, Excel or JSON Lines."""
+
+import csv
+import io
+import itertools
+import json
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date, datetime, time
+from typing import Any, NamedTuple
+
+from tracedesk.platform import jsontext
+from tracedesk.platform.errors import Invalid, TooLarge
+from tracedesk.platform.http.parsing import MIB
+from tracedesk.traces.importing.columns import Naming
+from tracedesk.traces.importing.schemas import ImportOptions
+
+MAX_FILE = 200 * MIB
+MAX_INFLATED_WORKBOOK = 1024 * MIB
+MAX_SHEET_ROWS = 1_048_576  # Excel's own
+HEADER_WITHIN = 50  # rows
+SEPARATORS = ",;\t|"
+
+csv.field_size_limit(MAX_FILE)
+
+Row = tuple[str, list[str]]  # its place, as in "line 7", and its cells
+
+
+class Record(NamedTuple):
+    place: str
+    values: dict[str, Any]
+    fields: dict[str, str]  # from each field to its key in `values`
+
+
+def records_in(data: bytes, options: ImportOptions) -> Iterator[Record]:
+    naming = Naming(options.column)
+    if data.startswith(b"PK\x03\x04"):
+        return _tabulate(_sheet_rows(data, naming, options.sheet), naming)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise Invalid("this is an old .xls workbook, or one with a password; save it as .xlsx or CSV")
+    text = _decode(data, options.encoding)
+    if not text.strip():
+        raise Invalid("the file is empty")
+    if text.lstrip()[0] in "{[" and not any(naming.is_header(cells) for _, cells in _first_rows(text, ",")[:1]):
+        return _json_records(text, naming)
+    return _tabulate(_csv_rows(text, _separator(text, naming)), naming)
+
+
+def _decode(data: bytes, encoding: str | None) -> str:
+    try:
+        return data.decode(encoding or json.detect_encoding(data)).removeprefix("\ufeff")
+    except LookupError:
+        raise Invalid(f"there is no text encoding {encoding}") from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise Invalid(
+            f"line {line} is not {encoding or 'UTF-8'} text; save the file as CSV UTF-8, "
+            "or name its `encoding`, such as windows-1252"
+        ) from None
+
+
+def _json_records(text: str, naming: Naming) -> Iterator[Record]:
+    assigned: dict[tuple[str, ...], dict[str, str]] = {}
+    for place, values in _json_values(text):
+        if not isinstance(values, dict):
+            raise Invalid(f"{place} must be a JSON object")
+        if not naming.fields_in(values) & {"input", "output", "messages"}:
+            raise Invalid(f"{place}: {naming.no_header(values).message}", code="COLUMNS_NOT_FOUND")
+        keys = tuple(values)
+        if keys not in assigned:
+            assigned[keys] = naming.assign(keys, place, every_chosen=not assigned)
+        yield Record(place, values, assigned[keys])
+
+
+def _json_values(text: str) -> Iterator[tuple[str, Any]]:
+    is_array = text.lstrip().startswith("[")
+    # Not `splitlines`, which would also break at the separators that JSON allows inside a string.
+    for number, line in enumerate([text] if is_array else io.StringIO(text, newline=None), 1):
+        try:
+            value = jsontext.loads(line.encode(errors="replace")) if line.strip() else []
+        except ValueError as error:
+            raise Invalid(f"{'the file' if is_array else f'line {number}'} is not valid JSON: {error}") from None
+        if is_array:
+            yield from ((f"entry {position}", entry) for position, entry in enumerate(value, 1))
+        elif line.strip():
+            yield f"line {number}", value
+
+
+def _csv_rows(text: str, separator: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield f"line {line}", [jsontext.storable(cell).strip() for cell in cells]
+            line = reader.line_num + 1
+    except csv.Error:
+        raise Invalid(f"line {line}: a quoted cell is not closed, or a quote inside one is not doubled") from None
+
+
+def _first_rows(text: str, separator: str) -> list[Row]:
+    rows: list[Row] = []
+    with suppress(Invalid):  # the wrong separator, or a fault that reading the whole file will name
+        rows.extend(itertools.islice((row for row in _csv_rows(text[:MIB], separator) if any(row[1])), HEADER_WITHIN))
+    return rows
+
+
+def _separator(text: str, naming: Naming) -> str:
+    """The one that makes a header soonest; failing that, the most columns, for the error to list."""
+
+    def merit(separator: str) -> tuple[int, int]:
+        rows = _first_rows(text, separator)
+        header = next((n for n, (_, cells) in enumerate(rows) if naming.is_header(cells)), HEADER_WITHIN)
+        return -header, max((len(cells) for _, cells in rows[: header + 1][:5]), default=0)
+
+    return max(SEPARATORS, key=merit)
+
+
+def _sheet_rows(data: bytes, naming: Naming, wanted: str | None) -> Iterator[Row]:
+    import openpyxl  # seldom needed, and not small
+
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_INFLATED_WORKBOOK:
+            raise TooLarge(f"the workbook inflates past the limit of {MAX_INFLATED_WORKBOOK // MIB} MiB")
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        sheets = [sheet for sheet in book.worksheets if wanted in (None, sheet.title)]
+        if not sheets:
+            raise Invalid(f"there is no sheet {wanted}; the workbook has {', '.join(book.sheetnames)}")
+        fitting = [
+            s for s in sheets if any(naming.is_header(c) for _, c in itertools.islice(_rows_of(s), HEADER_WITHIN))
+        ]
+        if len(fitting) > 1:
+            raise Invalid(f"the sheets {', '.join(s.title for s in fitting)} each hold conversations; choose a `sheet`")
+        yield from _rows_of((fitting or sheets)[0])
+    except (Invalid, TooLarge):
+        raise
+    except Exception as error:  # openpyxl has no one exception for a damaged file
+        raise Invalid("this is not an Excel workbook that can be read; save it as .xlsx or CSV") from error
+
+
+def _rows_of(sheet: Any) -> Iterator[Row]:
+    from openpyxl.utils.escape import unescape
+
+    sheet.reset_dimensions()  # some programs record them wrongly
+    for number, values in enumerate(itertools.islice(sheet.iter_rows(values_only=True), MAX_SHEET_ROWS), 1):
+        texts = (unescape(v).encode(errors="replace").decode() if isinstance(v, str) else _as_typed(v) for v in values)
+        cells = [jsontext.storable(text).replace("\r\n", "\n").strip() for text in texts]
+        yield f"row {number}", cells
+
+
+def _as_typed(value: object) -> str:
+    """A number or a date as a CSV file would hold it, so that both give the same conversations."""
+    if isinstance(value, datetime | date | time):
+        return value.isoformat()
+    if isinstance(value, bool):
+        return str(value).upper()
+    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def _find_header(rows: Iterator[Row], naming: Naming) -> Row:
+    """It may have a title above it."""
+    widest: list[str] = []
+    for number, (place, cells) in enumerate(itertools.islice(rows, HEADER_WITHIN)):
+        if naming.is_header(cells):
+            return place, cells
+        if number < 5 and sum(map(bool, cells)) > sum(map(bool, widest)):
+            widest = cells
+    raise naming.no_header(widest)
+
+
+def _tabulate(rows: Iterable[Row], naming: Naming) -> Iterator[Record]:
+    filled = (row for row in rows if any(row[1]))
+    place, header = _find_header(filled, naming)
+    names = [name or f"column {number}" for number, name in enumerate(header, 1)]
+    for number, name in enumerate(names, 1):
+        if name in names[: number - 1]:
+            raise Invalid(f"{place}, column {number}: there is already a column {name}")
+    fields = naming.assign(header, place, every_chosen=True)
+    named = max(number for number, name in enumerate(header, 1) if name)
+    needed = max(header.index(fields[field]) + 1 for field in ("input", "output", "messages") if field in fields)
+    for place, cells in filled:
+        if cells == header:  # repeated on each printed page, or where two files were joined
+            continue
+        if extra := next((n for n, cell in enumerate(cells[named:], named + 1) if cell), None):
+            raise Invalid(
+                f"{place}, column {extra}: the header has no such column; a cell with a separator needs quotes"
+            )
+        if len(cells) < needed and place.startswith("line"):
+            raise Invalid(f"{place}, column {len(cells) + 1}: the row ends before its {names[needed - 1]}")
+        yield Record(place, dict(zip(names, cells, strict=False)), fields)
