@@ -72,6 +72,8 @@ async def langfuse_scores(db: Db, actor: Actor, body: Annotated[Record | list[Re
     if isinstance(body, dict):
         return {"id": (await post_scores(db, actor, [_score(body)]))[0]}
     errors = [{"message": fault} for fault in await _post_each(db, actor, body) if fault]
+    if not errors:  # the SDK logs any reply that has counts as a failure
+        return {"message": "Accepted"}
     return {"accepted": len(body) - len(errors), "rejected": len(errors), "errors": errors}
 
 
