@@ -22,8 +22,10 @@ def test_every_capture_reads_as_a_conversation_with_no_raw_json(browse, team, ke
         outcome = dialogue.locator("> .notice.bad" if trace["error_count"] else "> .turn.assistant").last
         expect(outcome).to_contain_text(re.compile("kettle boiled over|refund of 34,50 €|lookup_order"))
         for fold in dialogue.locator(".action > summary").all():
+            expect(fold).to_have_text(re.compile(r"^\s*(Called lookup_order\s*$|Retrieved )"))
             fold.click()
-        assert not RAW_JSON.search(page.locator("main").inner_text())
+        shown = page.locator("main").inner_text()
+        assert not RAW_JSON.search(shown) and "hidden_params" not in shown
 
 
 def test_a_reviewer_sees_a_large_image_inline_and_a_broken_one_stops_nothing(browse, team, key, queue):

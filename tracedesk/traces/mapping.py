@@ -31,6 +31,7 @@ _ENVIRONMENT = ("deployment.environment.name", "deployment.environment")
 # Attributes that instrumentation writes, as opposed to the application's own.
 _GENERAL = {"embedding", "tool", "server", "error", "http", "url", "logfire", "operation", "resource"}
 _CONVENTIONAL = tuple(f"{prefix}." for prefix in _GENERAL.union(*(dialect.PREFIXES for dialect in DIALECTS)))
+_CONVENTIONAL_ALONE = {"hidden_params"}  # LiteLLM's
 
 
 def fault_in(span: Span) -> str | None:
@@ -133,4 +134,4 @@ def _metadata(span: Span, declared: dict[str, Any]) -> dict[str, Any]:
 
 def _describes_trace(key: str, value: Any) -> bool:
     is_short = len(value) <= MAX_LABEL if isinstance(value, str) else isinstance(value, int | float)
-    return is_short and not key.startswith(_CONVENTIONAL)
+    return is_short and key not in _CONVENTIONAL_ALONE and not key.startswith(_CONVENTIONAL)

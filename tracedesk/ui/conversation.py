@@ -9,6 +9,7 @@ from tracedesk.ui.formats import decoded
 
 MAX_ACTIONS = 30  # the step tree has the rest
 
+_TOOL_NAMES = ("gen_ai.tool.name", "ai.toolCall.name", "tool.name", "traceloop.entity.name")
 _SHOWN_OR_ROUTINE = (
     "role",
     "content",
@@ -90,6 +91,12 @@ def _turns(value: Any, role: str) -> list[Message]:
     is_own = isinstance(value, dict) and "messages" in value and "model" not in value
     rest = {key: inner for key, inner in value.items() if key != "messages"} if is_own else None
     return [*messages, {"role": "input", "data": rest}] if rest else messages
+
+
+def tool_name(step: Observation) -> str:
+    """Some libraries give every tool's span the same name, or add a word to it."""
+    metadata = decoded(step.metadata) or {}
+    return next((metadata[key] for key in _TOOL_NAMES if isinstance(metadata.get(key), str)), step.name)
 
 
 def beside_the_text(turn: Message) -> dict[str, Any]:
