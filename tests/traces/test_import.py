@@ -56,6 +56,7 @@ SAME_FILE = {
     "title and empty rows": delimited(
         [["Answers, week 37"], [], HEADER, [""] * 5, ROWS[0], [], HEADER, ROWS[1], []], ";"
     ),
+    "title in brackets": delimited([["[Draft] answers"], HEADER, *ROWS]),
     "separator hint": b"sep=;\r\n" + delimited([HEADER, *ROWS], ";"),
     "other names": delimited([[" prompt ", "Response", "session_id", "Created At", "topic", ""], *ROWS]),
     "day first": delimited(with_times("13/09/2026 09:30", "14/09/2026 10:00")),
@@ -92,6 +93,7 @@ def test_a_file_as_people_save_it_gives_the_same_rows_as_a_clean_one(key, conten
         (b"input,output,date\na,b,13/01/2026\nc,d,01/13/2026", "line 3, column date"),
         (b"input,output\na,b\ncaf\xe9,d", "line 3 is not UTF-8"),
         (b'{"input": "a"}\n{"input": ', "line 2 is not valid JSON"),
+        (b'// exported today\n{"input": "a", "output": "b"}', "line 1 is not valid JSON"),
         (b'{"messages": "hi"}', "line 1, column messages: this must be a JSON list"),
         (b"PK\x03\x04 not a workbook", "not an Excel workbook"),
         (workbook(a=[HEADER, *ROWS], b=[HEADER, *ROWS]), "the sheets a, b each hold conversations"),

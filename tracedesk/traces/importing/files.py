@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import json
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -21,6 +22,8 @@ MAX_INFLATED_WORKBOOK = 1024 * MIB
 MAX_SHEET_ROWS = 1_048_576  # Excel's own
 HEADER_WITHIN = 50  # rows
 SEPARATORS = ",;\t|"
+
+_JSON_START = re.compile(r'\A\s*+[{\[]|^\{"[^"]', re.M)  # the file's, or that of a line below a stray one
 
 csv.field_size_limit(MAX_FILE)
 
@@ -42,9 +45,10 @@ def records_in(data: bytes, options: ImportOptions) -> Iterator[Record]:
     text = _decode(data, options.encoding)
     if not text.strip():
         raise Invalid("the file is empty")
-    if text.lstrip()[0] in "{[" and not any(naming.is_header(cells) for _, cells in _first_rows(text, ",")[:1]):
+    separator = _separator(text, naming)
+    if _JSON_START.search(text, 0, MIB) and not any(naming.is_header(c) for _, c in _first_rows(text, separator)):
         return _json_records(text, naming)
-    return _tabulate(_csv_rows(text, _separator(text, naming)), naming)
+    return _tabulate(_csv_rows(text, separator), naming)
 
 
 def _decode(data: bytes, encoding: str | None) -> str:
