@@ -1,3 +1,5 @@
+from uuid import UUID
+
 import pytest
 
 from tests.support import spans
@@ -100,6 +102,11 @@ def test_starting_and_finishing_a_run_are_safe_to_retry(key, run):
     key.post(f"{DATASET}/runs", {"name": "early", "dataset_version": 9}, expect=404)
     assert key.post(f"/runs/{run['id']}/finish") == key.post(f"/runs/{run['id']}/finish")
     key.post(f"/runs/{run['id']}/finish", {"status": "failed"}, expect=409)
+
+
+def test_a_case_may_be_named_as_a_uuid(key, run):
+    key.send(answering(run, str(UUID(A)).upper()))
+    assert key.get(f"/runs/{run['id']}")["summary"]["answered"] == 1
 
 
 def test_deleting_a_dataset_is_a_dry_run_first_and_leaves_its_traces(key, run):

@@ -23,12 +23,14 @@ def delimited(rows, separator=",", encoding="utf-8"):
     return text.getvalue().encode(encoding)
 
 
-def workbook(**sheets):
+def workbook(merged=None, **sheets):
     book = openpyxl.Workbook()
     for title, rows in sheets.items():
         sheet = book.create_sheet(title)
         for row in rows:
             sheet.append(row)
+        if merged:
+            sheet.merge_cells(merged)
     book.save(content := io.BytesIO())
     return content.getvalue()
 
@@ -62,6 +64,13 @@ SAME_FILE = {
     "day first": delimited(with_times("13/09/2026 09:30", "14/09/2026 10:00")),
     "month first": delimited(with_times("9/13/26 9:30 AM", "9/14/26 10:00 AM")),
     "named months": delimited(with_times("13 Sep 2026 09:30", "September 14, 2026 12:00 +02:00")),
+    "offsets from GMT": delimited(with_times("2026-09-13 11:30 UTC+2", "Mon Sep 14 2026 05:00:00 GMT-0500 (CDT)")),
+    "Japanese dates": delimited(with_times("2026年9月13日 09:30", "2026年09月14日10:00")),
+    "time beside date": delimited(
+        [[*HEADER[:3], "Date", "Time", "topic"], *([*r[:3], *r[3].split(), r[4]] for r in ROWS)]
+    ),
+    "time alone": delimited([[*HEADER[:3], "Time", "topic"], *ROWS]),
+    "merged cells": workbook("C2:C3", data=[HEADER, *ROWS]),
     "epoch": delimited(with_times("1789291800", "1789380000000")),
     "JSON Lines": "\r\n\n".join(json.dumps(dict(zip(HEADER, row, strict=True))) for row in ROWS).encode("utf-8-sig"),
     "JSON array": json.dumps([dict(zip(HEADER, row, strict=True)) for row in ROWS], indent=2).encode(),
@@ -94,6 +103,9 @@ def test_a_file_as_people_save_it_gives_the_same_rows_as_a_clean_one(key, conten
         (b"input,output\na,b\ncaf\xe9,d", "line 3 is not UTF-8"),
         (b'{"input": "a"}\n{"input": ', "line 2 is not valid JSON"),
         (b'// exported today\n{"input": "a", "output": "b"}', "line 1 is not valid JSON"),
+        (b'{"user": "hello", "assistant": "hi"}', "among user, assistant; name them"),
+        (b'{"question": "a", "bot_answer": "b"}', "among question, bot_answer; name them"),
+        (workbook(a=[["input", "output"], ["a", '=CONCAT("a","b")']]), "cell B2 is a formula with no saved value"),
         (b'{"messages": "hi"}', "line 1, column messages: this must be a JSON list"),
         (b"PK\x03\x04 not a workbook", "not an Excel workbook"),
         (workbook(a=[HEADER, *ROWS], b=[HEADER, *ROWS]), "the sheets a, b each hold conversations"),
@@ -135,6 +147,22 @@ def test_a_trace_id_is_kept_and_never_overwrites_that_trace(key):
     [sent] = key.send(spans.chat("from the application"))
     assert send(key, f"id,input,output\n{sent},a,b\n{'A' * 32},c,d".encode()) == {"imported": 1, "existing": 1}
     assert [key.get(f"/traces/{id}")["input"] for id in (sent, "a" * 32)] == ["from the application", "c"]
+
+
+def test_two_models_answers_to_one_question_id_are_both_kept(key):
+    row = b"id,question,answer\n3f2504e0-4f89-41d3-9a0c-0305e82c3301,q,"
+    assert [send(key, row + answer)["imported"] for answer in (b"A", b"B")] == [1, 1]
+
+
+def test_an_instruction_is_part_of_the_input(key):
+    send(key, b"instruction,input,output\nExplain tides,,a\nTranslate,Bonjour,b")
+    assert [one[0] for one in conversations(key)] == ["Explain tides", "Translate\n\nBonjour"]
+
+
+def test_a_latency_named_time_and_a_date_that_is_turned_down_stay_metadata(key):
+    send(key, b"input,output,time\na,b,41000")
+    send(key, b"input,output,date\nc,d,soon", **{"column.timestamp": "none"})
+    assert [one[4] for one in conversations(key)] == [{"time": "41000"}, {"date": "soon"}]
 
 
 def test_a_long_cell_is_read_whole(key):

@@ -39,6 +39,20 @@ def test_text_that_only_looks_like_an_image_stays_as_it_was(team, key):
     assert image_of(key, trace_id) == "data:image/png;base64,A" and files(team) == 0
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        f"https://cms.example.com/api/v1/media/{PICTURE_ID}",
+        "Download https://cms.example.com/api/v1/media/3f2504e0-4f89-41d3-9a0c-0305e82c3301 please",
+        f'Use <img src="{PICTURE_URL}"> or {PICTURE_URL} here',
+        "data:image/png;base64,YOURDATA",
+    ],
+)
+def test_text_that_speaks_of_an_image_stays_as_it_was(team, key, said):
+    [trace_id] = key.send(spans.chat(said))
+    assert key.get(f"/traces/{trace_id}")["input"] == said and files(team) == 0
+
+
 def test_an_image_is_served_only_to_those_who_may_read_its_trace(team, other_team, key, queue):
     other_picture = f"data:image/png;base64,{base64.b64encode(PICTURE + b'!').decode()}"
     handed, unseen = key.send(spans.showing(PICTURE_URL), spans.showing(other_picture))

@@ -36,7 +36,7 @@ def put_dataset(client: Client, name: str, description: str | None) -> Result:
 @click.option("--file", type=click.File("rb"), required=True, help="A JSON array of cases; - is standard input.")
 @calls_api
 def push_cases(client: Client, name: str, file: BinaryIO) -> Result:
-    """Add or reword cases, as one new version."""
+    """Add cases, and reword those that give their `id`, as one new version."""
     return Result(client.datasets.put_cases(name, read_json(file)), _show_change)
 
 
@@ -111,10 +111,13 @@ def show_run(client: Client, run_id: str) -> Result:
 @click.argument("run_id")
 @calls_api
 def list_run_items(client: Client, run_id: str) -> Result:
-    """List each case with the output of its latest answer."""
+    """List each case with how many traces answered it, and the latest one's output."""
     items = list(client.runs.items(run_id))
-    shown = (item | {"output": item["traces"][-1].get("output") if item["traces"] else None} for item in items)
-    return Result({"items": items}, listing("items", shown, "id", "input", "expected_output", "output").show)
+    shown = (
+        item | {"answers": len(item["traces"]), "output": item["traces"][-1].get("output") if item["traces"] else None}
+        for item in items
+    )
+    return Result({"items": items}, listing("items", shown, "id", "input", "expected_output", "answers", "output").show)
 
 
 def _show_change(change: dict[str, int]) -> None:

@@ -21,7 +21,7 @@ from tracedesk.traces.otlp import replies
 route = Routes("OpenLLMetry", prefix="")
 
 # No hash of a file starts so, which keeps an upload from taking the place of another file.
-AddressId = Annotated[str, matching("slot--[A-Za-z0-9_-]{16}", "an address that this server gave out")]
+AddressId = Annotated[str, matching(media.SLOT + "[A-Za-z0-9_-]{16}", "an address that this server gave out")]
 
 
 class ImageName(Struct):
@@ -35,7 +35,7 @@ class ImageData(Struct):
 @route("POST /v2/traces/{trace}/spans/{span}/images", Permission.SEND_TRACES)
 async def openllmetry_offer_image(request: HttpRequest, trace: str, span: str, body: ImageName) -> dict[str, str]:  # noqa: ARG001
     """An address to upload an image to. The span then refers to the image by it."""
-    return {"url": f"{public_address(request)}{media.MEDIA_PATH}slot--{secrets.token_urlsafe(12)}"}
+    return {"url": f"{public_address(request)}{media.MEDIA_PATH}{media.SLOT}{secrets.token_urlsafe(12)}"}
 
 
 @route("POST /api/v1/media/{media_id}", Permission.SEND_TRACES, max_body=media.MAX_UPLOAD * 4 // 3)

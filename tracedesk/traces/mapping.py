@@ -78,7 +78,7 @@ def to_step(span: Span) -> Step:
         content.output = content.documents
     step.has_input, step.has_output = content.input not in (None, ""), content.output not in (None, "")
     content.metadata = _metadata(span, (context.metadata or {}) | (content.metadata or {})) or None
-    context.run_id, context.item_id = (id and id.lower() for id in (context.run_id, context.item_id))
+    context.run_id, context.item_id = _plain_id(context.run_id), _plain_id(context.item_id)
     if step.parent_id is None:  # what the application set on the root describes the whole trace
         own = {key: value for key, value in attributes.items() if _describes_trace(key, value)}
         context.metadata = own | (context.metadata or {}) or None
@@ -96,6 +96,11 @@ def _as_chat(content: Content, leftovers: Attributes) -> None:
         value = getattr(content, side)
         if isinstance(value, list) and not is_plain_chat(value):
             setattr(content, side, as_messages(value) or value)
+
+
+def _plain_id(id: str | None) -> str | None:
+    """A run's or a case's, which a harness may have held as a UUID."""
+    return id and (bare if _TRACE_ID.fullmatch(bare := id.lower().replace("-", "")) else id.lower())
 
 
 def _time(nanoseconds: int) -> datetime:

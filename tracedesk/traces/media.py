@@ -18,6 +18,9 @@ from tracedesk.traces.steps import Content, Step
 MEDIA_PATH = "/api/v1/media/"
 MEDIA_ID = "[A-Za-z0-9_-]{22}"
 MAX_UPLOAD = 32 * MIB
+SLOT = "slot--"  # begins an address that is given out before the file's bytes are known
+SHORTEST_IMAGE = 40  # characters of base64
+LONGEST_QUOTED_IMAGE = 4096  # up to this, one in the midst of prose or code is part of what was said
 
 # Each file that some content refers to, with its bytes unless they were uploaded apart.
 Found = dict[str, bytes | None]
@@ -26,8 +29,9 @@ _MARKS = (b"data:image/", b"@@@langfuseMedia:", MEDIA_PATH.encode())
 _INLINE = re.compile(rb"data:image/[\w.+-]{1,40};base64,([A-Za-z0-9+/]++={0,2})(?=[\"')\s]|\\[\"'])")
 _UPLOADED = re.compile(
     rf"@@@langfuseMedia:type=[^|\"]{{1,100}}\|id=({MEDIA_ID})\|source=\w{{1,40}}@@@"
-    rf"|(?:https?://[^/\"\s]{{1,260}})?{MEDIA_PATH}({MEDIA_ID})".encode()
+    rf'|(?<=")(?:https?://[^/"\s]{{1,260}}(?={MEDIA_PATH}{SLOT}))?{MEDIA_PATH}({MEDIA_ID})(?=\\*+")'.encode()
 )
+_BEFORE_A_VALUE = re.compile(rb"""(?:["']:|[\[,]) ?\\*["']\Z""")  # also of JSON or a repr inside a string
 # A file's type is read from its bytes, never from what its sender says. None of these can hold a script.
 _PICTURES = {
     "image/png": re.compile(rb"\x89PNG\r\n\x1a\n"),
@@ -73,6 +77,9 @@ def lift_out(step: Step) -> Found:
     paths: dict[bytes, bytes] = {}
 
     def inline(match: re.Match[bytes]) -> bytes:
+        is_value = _BEFORE_A_VALUE.search(match.string, max(match.start() - 20, 0), match.start())
+        if len(match[1]) < (SHORTEST_IMAGE if is_value else LONGEST_QUOTED_IMAGE):
+            return match[0]
         if match[1] not in paths:
             try:
                 data = base64.b64decode(match[1] + b"==")

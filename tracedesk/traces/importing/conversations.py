@@ -14,7 +14,7 @@ from tracedesk.platform.jsontext import as_text, parsed
 from tracedesk.platform.models import now
 from tracedesk.traces.dialects.attributes import MAX_LABEL
 from tracedesk.traces.importing.columns import plain
-from tracedesk.traces.importing.dates import read_times
+from tracedesk.traces.importing.dates import joined, read_times
 from tracedesk.traces.importing.files import Record, records_in
 from tracedesk.traces.importing.schemas import ImportOptions
 from tracedesk.traces.messages import as_messages
@@ -34,7 +34,7 @@ def read_conversations(data: bytes, options: ImportOptions) -> list[Step]:
         records.append(record)
     if not records:
         raise Invalid("the file has no conversation in it")
-    times = read_times([(_place(record, "timestamp"), _text(record, "timestamp") or "") for record in records], options)
+    times = read_times([(_place(record, "timestamp"), _when(record)) for record in records], options)
     started = now()
     steps = [
         _step(record, time or started + timedelta(microseconds=n))
@@ -49,6 +49,10 @@ def _step(record: Record, time: datetime) -> Step:
     question: Any
     question, answer = parsed(_value(record, "input")), parsed(_value(record, "output"))
     used = set(record.fields.values())
+    if instruction := _text(record, "instruction"):
+        question = "\n\n".join(filter(None, (instruction, _text(record, "input"))))
+    if _when(record) == (_text(record, "timestamp") or ""):
+        used.discard(record.fields.get("time", ""))  # such as a latency
     if (history := _value(record, "messages")) is not None and question is None:
         question = as_messages(parsed(history))
         if not question:
@@ -88,7 +92,8 @@ def _step(record: Record, time: datetime) -> Step:
 
 def _trace_ids(records: list[Record], steps: list[Step], times: list[datetime | None]) -> Iterable[str]:
     """A row is known by all that it says, so the same file adds nothing twice, and two files that each number
-    their rows from 1 do not hide each other's. Only an id that is a trace id already is taken as it is."""
+    their rows from 1 do not hide each other's. Only an id that is a trace id already is taken as it is;
+    a UUID is often a question's, which two files answer differently."""
     seen: Counter[str] = Counter()
     for record, step, time in zip(records, steps, times, strict=True):
         if own := _own_trace_id(record):
@@ -106,8 +111,12 @@ def _trace_ids(records: list[Record], steps: list[Step], times: list[datetime | 
 
 
 def _own_trace_id(record: Record) -> str | None:
-    id = (_text(record, "id") or "").lower().replace("-", "")
+    id = (_text(record, "id") or "").lower()
     return id if _TRACE_ID.fullmatch(id) else None
+
+
+def _when(record: Record) -> str:
+    return joined(_text(record, "timestamp") or "", _text(record, "time") or "")
 
 
 def _value(record: Record, field: str) -> Any:

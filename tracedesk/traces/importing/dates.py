@@ -11,9 +11,21 @@ from tracedesk.traces.importing.schemas import ImportOptions
 
 _DAY_AND_MONTH = re.compile(r"([0-9]{1,2})([./-])([0-9]{1,2})\2(?:[0-9]{4}|[0-9]{2})(?![0-9])")
 _NUMBER = re.compile(r"[0-9]{5,19}(?:[.,][0-9]+)?")
+_CLOCK = re.compile(r"[0-9]{1,2}:[0-9]{2}")
+_EAST_ASIAN_DATE = re.compile(r"([0-9]{4}) ?[年년] ?([0-9]{1,2}) ?[月월] ?([0-9]{1,2}) ?[日일]")
+# dateutil reads GMT+2 as POSIX does, with the sign reversed. JavaScript adds the zone's name in brackets.
+_AROUND_AN_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-][0-9])|(?<=[0-9]) \(.*\)$")
 _EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 # Parsing twice, with each as the default, shows whether the text left out part of the date.
 _DEFAULTS = datetime(2001, 1, 1), datetime(2004, 3, 3)  # noqa: DTZ001
+
+
+def joined(date: str, time: str) -> str:
+    """A column named `time` may hold the date's time of day, a whole timestamp, or something else, such as seconds."""
+    if not date:
+        return time if _CLOCK.search(time) and not _CLOCK.match(time) else ""
+    day = date.removesuffix("T00:00:00")  # a spreadsheet's date
+    return f"{day} {time}" if _CLOCK.match(time) and not _CLOCK.search(day) and not _NUMBER.fullmatch(day) else date
 
 
 def read_times(cells: list[tuple[str, str]], options: ImportOptions) -> list[datetime | None]:
@@ -65,8 +77,9 @@ def _read(text: str, day_first: bool) -> datetime:
         return datetime.fromisoformat(text)
     except ValueError:
         numeric = _DAY_AND_MONTH.match(text)
+    text = _EAST_ASIAN_DATE.sub(r"\1-\2-\3 ", _AROUND_AN_OFFSET.sub("", text[:100]))
     first, second = (
-        parser.parse(text[:100], default=default, dayfirst=bool(numeric) and day_first, tzinfos=_zone)
+        parser.parse(text, default=default, dayfirst=bool(numeric) and day_first, tzinfos=_zone)
         for default in _DEFAULTS
     )
     if first != second or (numeric and int(numeric[1 if day_first else 3]) != first.day):

@@ -5,29 +5,23 @@ import io
 import itertools
 import json
 import re
-import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import date, datetime, time
 from typing import Any, NamedTuple
 
 from tracedesk.platform import jsontext
-from tracedesk.platform.errors import Invalid, TooLarge
+from tracedesk.platform.errors import Invalid
 from tracedesk.platform.http.parsing import MIB
-from tracedesk.traces.importing.columns import Naming
+from tracedesk.traces.importing.columns import HEADER_WITHIN, Naming, Row
 from tracedesk.traces.importing.schemas import ImportOptions
+from tracedesk.traces.importing.workbooks import sheet_rows
 
 MAX_FILE = 200 * MIB
-MAX_INFLATED_WORKBOOK = 1024 * MIB
-MAX_SHEET_ROWS = 1_048_576  # Excel's own
-HEADER_WITHIN = 50  # rows
 SEPARATORS = ",;\t|"
 
 _JSON_START = re.compile(r'\A\s*+[{\[]|^\{"[^"]', re.M)  # the file's, or that of a line below a stray one
 
 csv.field_size_limit(MAX_FILE)
-
-Row = tuple[str, list[str]]  # its place, as in "line 7", and its cells
 
 
 class Record(NamedTuple):
@@ -39,7 +33,7 @@ class Record(NamedTuple):
 def records_in(data: bytes, options: ImportOptions) -> Iterator[Record]:
     naming = Naming(options.column)
     if data.startswith(b"PK\x03\x04"):
-        return _tabulate(_sheet_rows(data, naming, options.sheet), naming)
+        return _tabulate(sheet_rows(data, naming, options.sheet), naming)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise Invalid("this is an old .xls workbook, or one with a password; save it as .xlsx or CSV")
     text = _decode(data, options.encoding)
@@ -75,6 +69,9 @@ def _json_records(text: str, naming: Naming) -> Iterator[Record]:
         if keys not in assigned:
             assigned[keys] = naming.assign(keys, place, every_chosen=not assigned)
         yield Record(place, values, assigned[keys])
+    headings = list(dict.fromkeys(key for keys in assigned for key in keys))
+    if headings and not naming.is_header(headings):
+        raise naming.no_header(headings)
 
 
 def _json_values(text: str) -> Iterator[tuple[str, Any]]:
@@ -118,47 +115,6 @@ def _separator(text: str, naming: Naming) -> str:
         return -header, max((len(cells) for _, cells in rows[: header + 1][:5]), default=0)
 
     return max(SEPARATORS, key=merit)
-
-
-def _sheet_rows(data: bytes, naming: Naming, wanted: str | None) -> Iterator[Row]:
-    import openpyxl  # seldom needed, and not small
-
-    try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_INFLATED_WORKBOOK:
-            raise TooLarge(f"the workbook inflates past the limit of {MAX_INFLATED_WORKBOOK // MIB} MiB")
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-        sheets = [sheet for sheet in book.worksheets if wanted in (None, sheet.title)]
-        if not sheets:
-            raise Invalid(f"there is no sheet {wanted}; the workbook has {', '.join(book.sheetnames)}")
-        fitting = [
-            s for s in sheets if any(naming.is_header(c) for _, c in itertools.islice(_rows_of(s), HEADER_WITHIN))
-        ]
-        if len(fitting) > 1:
-            raise Invalid(f"the sheets {', '.join(s.title for s in fitting)} each hold conversations; choose a `sheet`")
-        yield from _rows_of((fitting or sheets)[0])
-    except (Invalid, TooLarge):
-        raise
-    except Exception as error:  # openpyxl has no one exception for a damaged file
-        raise Invalid("this is not an Excel workbook that can be read; save it as .xlsx or CSV") from error
-
-
-def _rows_of(sheet: Any) -> Iterator[Row]:
-    from openpyxl.utils.escape import unescape
-
-    sheet.reset_dimensions()  # some programs record them wrongly
-    for number, values in enumerate(itertools.islice(sheet.iter_rows(values_only=True), MAX_SHEET_ROWS), 1):
-        texts = (unescape(v).encode(errors="replace").decode() if isinstance(v, str) else _as_typed(v) for v in values)
-        cells = [jsontext.storable(text).replace("\r\n", "\n").strip() for text in texts]
-        yield f"row {number}", cells
-
-
-def _as_typed(value: object) -> str:
-    """A number or a date as a CSV file would hold it, so that both give the same conversations."""
-    if isinstance(value, datetime | date | time):
-        return value.isoformat()
-    if isinstance(value, bool):
-        return str(value).upper()
-    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
 def _find_header(rows: Iterator[Row], naming: Naming) -> Row:
