@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
+from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Invalid
 from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import Where
@@ -19,6 +20,11 @@ Amount = Annotated[float, Meta(ge=0, le=1e15, description="a number, 0 or more")
 _EQUAL = ("environment", "name", "user_id", "session_id", "release", "run_id")
 _COMPARISON = re.compile(r"\s*(?P<name>[^<>=!]*[^<>=!\s])\s*(?P<operator><=|>=|!=|<|>|=)\s*(?P<value>.*\S)\s*", re.S)
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_WITH_TERMS = "SELECT trace_id FROM searchable_traces WHERE project_id = %(project)s AND terms @> {}::text[]"
+_IS_COMMON = """
+SELECT true FROM (SELECT terms FROM trace_terms WHERE project_id = %(project)s ORDER BY trace_id LIMIT 300) sample
+WHERE terms @> %(terms)s::text[] OFFSET 2 LIMIT 1
+"""
 _SCORED = """
 EXISTS (SELECT FROM scores s WHERE s.project_id = %(project)s AND s.trace_id = t.id AND NOT s.superseded AND {})
 """
@@ -47,7 +53,14 @@ class TraceFilter(Input, kw_only=True, omit_defaults=True):
     q: Annotated[str, text_up_to(1000)] | None = None
 
 
-def matching_traces(wanted: TraceFilter) -> Where:
+async def matching_for_a_page(db: Db, wanted: TraceFilter) -> Where:
+    """Told to find only a page, the planner walks back in time, which for a rare word means through every trace.
+    It cannot tell a rare word from an uncommon one, so a sample does."""
+    sought = _terms(wanted)
+    return matching_traces(wanted, from_index=bool(sought) and not await db.value(_IS_COMMON, terms=sought))
+
+
+def matching_traces(wanted: TraceFilter, *, from_index: bool = False) -> Where:
     """Conditions on `traces t`."""
     if max(len(wanted.score), len(wanted.unscored)) > MAX_REPEATS:
         raise Invalid(f"`score` and `unscored` may each be given at most {MAX_REPEATS} times")
@@ -60,10 +73,7 @@ def matching_traces(wanted: TraceFilter) -> Where:
         where.add("t.error_count > 0" if wanted.status == "error" else "t.error_count = 0")
     where.add("t.total_cost >= {}", wanted.min_cost)
     where.add("t.latency_ms >= {}", wanted.min_latency_ms)
-    where.add(
-        "t.id IN (SELECT trace_id FROM searchable_traces WHERE project_id = %(project)s AND terms @> {}::text[])",
-        _terms(wanted) or None,
-    )
+    where.add(f"t.id = ANY(ARRAY({_WITH_TERMS}))" if from_index else f"t.id IN ({_WITH_TERMS})", _terms(wanted) or None)
     where.add(_SCORED.format("s.verdict = {}"), wanted.verdict)
     for comparison in wanted.score:
         _compare(where, comparison)

@@ -9,7 +9,7 @@ from tracedesk.platform.database import REPLAN, Db
 from tracedesk.platform.errors import NotFound
 from tracedesk.platform.paging import Listing, PageQuery
 from tracedesk.platform.schemas import Id, Time
-from tracedesk.traces.filtering import TraceFilter, matching_traces
+from tracedesk.traces.filtering import TraceFilter, matching_for_a_page
 from tracedesk.traces.schemas import Observation, Trace, TracePage, TraceRow
 from tracedesk.traces.steps import MODEL_CALLS
 from tracedesk.traces.summarising import reports_usage
@@ -69,7 +69,7 @@ _content_decoder = msgspec.json.Decoder(_Content)
 
 
 async def list_traces(db: Db, filters: TraceFilter, query: PageQuery) -> TracePage:
-    where = matching_traces(filters)
+    where = await matching_for_a_page(db, filters)
     rows, paging = await _TRACES.page(db, where, query, prefix=REPLAN if where.params else "")
     return TracePage(traces=rows, **paging)
 
