@@ -103,6 +103,12 @@ def test_a_file_is_imported_and_read_as_a_thread(shell, key, queue, tmp_path):
     assert re.search(r"First\? +One\.\n.*Second\? +Two\.", shell("tracedesk threads show a/b").stdout)
 
 
+def test_cases_are_pushed_from_json_lines(shell, key, tmp_path):
+    (tmp_path / "cases.jsonl").write_bytes('{"input": "a"}\r\n\r\n{"input": "é"}\r\n'.encode("utf-8-sig"))
+    shell(f"tracedesk datasets push sums --file {tmp_path}/cases.jsonl")
+    assert [case["input"] for case in key.get("/datasets/sums/items")["items"]] == ["a", "é"]
+
+
 def test_a_dataset_is_pushed_and_run(shell, key):
     shell("""echo '[{"input": "2+2", "expected_output": "four"}]' | tracedesk datasets push sums --file -""")
     [case] = json.loads(shell("tracedesk datasets items sums --json").stdout)["items"]

@@ -94,6 +94,10 @@ def key_values(_context: click.Context, _option: click.Parameter, pairs: tuple[s
 
 def read_json(file: BinaryIO) -> Any:
     try:
+        if str(file.name).lower().endswith((".jsonl", ".ndjson")):
+            # As one array with the lines where they were, so that an error names the right one.
+            lines = file.read().decode("utf-8-sig").rstrip().split("\n")
+            return json.loads("[" + "\n".join(line + "," if line.strip() else "" for line in lines)[:-1] + "]")
         return json.loads(file.read())
     except (ValueError, RecursionError) as error:
         raise TracedeskError(f"{file.name} is not valid JSON: {error}") from None

@@ -33,7 +33,9 @@ def put_dataset(client: Client, name: str, description: str | None) -> Result:
 
 @datasets.command("push")
 @name_argument
-@click.option("--file", type=click.File("rb"), required=True, help="A JSON array of cases; - is standard input.")
+@click.option(
+    "--file", type=click.File("rb"), required=True, help="A JSON array, or a .jsonl file; - is standard input."
+)
 @calls_api
 def push_cases(client: Client, name: str, file: BinaryIO) -> Result:
     """Add cases, and reword those that give their `id`, as one new version."""
