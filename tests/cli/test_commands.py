@@ -116,7 +116,7 @@ def test_a_dataset_is_pushed_and_run(shell, key):
     [trace_id] = key.send(spans.chat("2+2", "five", {"tracedesk.run_id": run, "tracedesk.item_id": case["id"]}))
     key.post("/scores", {"trace_id": trace_id, "name": "close", "value": 0.25})
     assert re.search(r"close +no +1 +0\.25", shell(f"tracedesk runs finish {run}").stdout)
-    assert re.search(r"2\+2 +four +five", shell(f"tracedesk runs items {run}").stdout)
+    assert re.search(r"2\+2 +four +1 +five", shell(f"tracedesk runs items {run}").stdout)
     assert "finished" in shell("tracedesk runs ls sums").stdout
     assert "version 2" in shell(f"tracedesk datasets remove sums {case['id']}").stdout
     shell("tracedesk datasets rm sums --confirm sums")
