@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from tracedesk.cli import output
-from tracedesk.cli.calling import Result, listing
+from tracedesk.cli.calling import Result, done, listing
 from tracedesk.cli.signing_in import as_person
 from tracedesk.client import PersonClient, TracedeskError
 
@@ -130,7 +130,7 @@ def list_invitations(person: PersonClient, org: str | None) -> Result:
 def withdraw_invitation(person: PersonClient, invitation_id: str, org: str | None) -> Result:
     """Withdraw an invitation."""
     person.withdraw_invitation(_org(person, org), invitation_id)
-    return Result({"ok": True}, lambda _: output.say("Withdrawn."))
+    return done("Withdrawn.")
 
 
 @members.command("role")
@@ -151,7 +151,7 @@ def set_role(person: PersonClient, email: str, role: str, until: str | None, pro
 def remove_member(person: PersonClient, email: str, project: str | None) -> Result:
     """Remove a member."""
     person.remove_member(_project(person, project), email)
-    return Result({"ok": True}, lambda _: output.say(f"Removed {email}."))
+    return done(f"Removed {email}.")
 
 
 @click.group()

@@ -24,6 +24,10 @@ class Result:
     show: Callable[[Any], None]
 
 
+def done(message: str) -> Result:
+    return Result({"ok": True}, lambda _: output.say(message))
+
+
 def listing(plural: str, records: Iterable[Mapping[str, Any]], *columns: str) -> Result:
     """For records whose fields need no more than a column each."""
     found = list(records)

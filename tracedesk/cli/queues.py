@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from tracedesk.cli import output
-from tracedesk.cli.calling import Result, calls_api, confirm_option, key_values, limit_option, together
+from tracedesk.cli.calling import Result, calls_api, confirm_option, done, key_values, limit_option, together
 from tracedesk.cli.scores import number_or_boolean
 from tracedesk.cli.traces import chosen_filters, filter_options
 from tracedesk.client import Client
@@ -201,7 +201,7 @@ def release_item(client: Client, queue: str, item: str, annotator: str, later: b
 def remove_item(client: Client, queue: str, item: str) -> Result:
     """Take one item out of a queue. Its scores stay."""
     client.queues.remove(queue, item)
-    return Result({"ok": True}, lambda _: output.say(f"Removed {item}."))
+    return done(f"Removed {item}.")
 
 
 def _chosen(settings: dict[str, Any]) -> dict[str, Any]:

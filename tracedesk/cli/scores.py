@@ -3,7 +3,7 @@ from typing import Any, BinaryIO
 import click
 
 from tracedesk.cli import output
-from tracedesk.cli.calling import Result, calls_api, key_values, limit_option, read_json, together
+from tracedesk.cli.calling import Result, calls_api, done, key_values, limit_option, read_json, together
 from tracedesk.cli.traces import time_options
 from tracedesk.client import Client
 from tracedesk.client.transport import given
@@ -60,7 +60,7 @@ def show_config(client: Client, name: str, version: int | None) -> Result:
 def delete_config(client: Client, name: str) -> Result:
     """Delete a score config. Its scores stay."""
     client.score_configs.delete(name)
-    return Result({"ok": True}, lambda _: output.say(f"Deleted {name}."))
+    return done(f"Deleted {name}.")
 
 
 @click.group()
@@ -114,7 +114,7 @@ def list_scores(client: Client, limit: int, **filters: Any) -> Result:
 def delete_score(client: Client, score_id: str) -> Result:
     """Delete a score."""
     client.scores.delete(score_id)
-    return Result({"ok": True}, lambda _: output.say(f"Deleted {score_id}."))
+    return done(f"Deleted {score_id}.")
 
 
 def _values(config: Config) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from tracedesk.cli import output
-from tracedesk.cli.calling import Result, calling
+from tracedesk.cli.calling import Result, calling, done
 from tracedesk.client import ApiError, PersonClient, TracedeskError
 from tracedesk.client.transport import server_address
 
@@ -60,4 +60,4 @@ def logout(url: str | None) -> Result:
         if refusal.status != 401:  # it had ended already
             raise
     _session_file(url).unlink()
-    return Result({"ok": True}, lambda _: output.say("Signed out."))
+    return done("Signed out.")

@@ -1,10 +1,10 @@
 """A dataset's cases. Each call that changes any makes one new version, and every earlier one can still be read."""
 
 import hashlib
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import record
@@ -13,7 +13,7 @@ from tracedesk.datasets.schemas import Case, CasePage, CasesChanged, Dataset, Ne
 from tracedesk.platform.access import Actor
 from tracedesk.platform.database import Batch, Db
 from tracedesk.platform.errors import Invalid, NotFound
-from tracedesk.platform.paging import Listing, PageQuery, Where
+from tracedesk.platform.paging import Listing, PageQuery, Seq, Where
 
 # The cases `c` of `%(dataset)s` at `%(version)s`.
 AT_VERSION = """
@@ -36,8 +36,7 @@ UPDATE datasets SET version = version + 1, item_count = item_count + %(growth)s,
                     last_seq = last_seq + greatest(%(growth)s, 0)
 WHERE project_id = %(project)s AND id = %(dataset)s RETURNING last_seq - greatest(%(growth)s, 0)
 """
-_SEQ = Annotated[int, Meta(ge=0, lt=2**63 - 1)]
-_CASES = Listing("cases", Case, ", ".join(Case.__struct_fields__), "dataset_cases c", {"seq": _SEQ})
+_CASES = Listing("cases", Case, ", ".join(Case.__struct_fields__), "dataset_cases c", {"seq": Seq})
 
 
 class _Standing(Struct):

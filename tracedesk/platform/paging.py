@@ -15,6 +15,7 @@ from tracedesk.platform.schemas import Input, Output
 MAX_PAGE = 500
 MAX_COUNT = 10_000
 
+Seq = Annotated[int, Meta(ge=0, lt=2**63 - 1)]
 PageSize = Annotated[int, Meta(ge=1, le=MAX_PAGE, description=f"a whole number from 1 to {MAX_PAGE}")]
 T = TypeVar("T")
 

@@ -1,9 +1,9 @@
 """Reading and locking items."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import record
@@ -11,7 +11,7 @@ from tracedesk.platform.access import Actor
 from tracedesk.platform.database import REPLAN, Db
 from tracedesk.platform.errors import NotFound
 from tracedesk.platform.models import on_request
-from tracedesk.platform.paging import Listing, Where
+from tracedesk.platform.paging import Listing, Seq, Where
 from tracedesk.queues import reviewers
 from tracedesk.queues.finding import QueueRow, is_confined
 from tracedesk.queues.schemas import Fill, Item, ItemPage, ItemQuery, Status
@@ -56,7 +56,7 @@ _WITH_CLAIM = f"""
 queue_items i LEFT JOIN LATERAL (SELECT c.reviewer, c.claimed_until FROM {CLAIMS_ON_I} AND c.claimed_until > now()
                                  ORDER BY c.reviewer = %(reader)s DESC, c.claimed_at LIMIT 1) claim ON true
 """
-_ITEMS = Listing("items", _ShownItem, _SHOWN, _WITH_CLAIM, {"i.seq": Annotated[int, Meta(ge=0, lt=2**63 - 1)]})
+_ITEMS = Listing("items", _ShownItem, _SHOWN, _WITH_CLAIM, {"i.seq": Seq})
 _WORK_OF = """
 (i.completed_by = {0} OR i.id = (SELECT item_id FROM queue_claims WHERE project_id = %(project)s
                                  AND queue_id = %(queue)s AND reviewer = {0} AND claimed_until > now()))

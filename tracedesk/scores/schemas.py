@@ -99,9 +99,8 @@ class NewScore(Answer, kw_only=True):
         self.observation_id = self.observation_id and self.observation_id.lower()
 
 
-NewScores = Annotated[
-    NewScore | list[NewScore], AtMost(MAX_SCORES_PER_CALL, f"a call takes at most {MAX_SCORES_PER_CALL} scores")
-]
+AT_MOST_SCORES = AtMost(MAX_SCORES_PER_CALL, f"a call takes at most {MAX_SCORES_PER_CALL} scores")
+NewScores = Annotated[NewScore | list[NewScore], AT_MOST_SCORES]
 
 
 class ScoreIds(Output):

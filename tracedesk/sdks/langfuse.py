@@ -10,13 +10,13 @@ from msgspec import Struct
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Conflict, Forbidden, Invalid
-from tracedesk.platform.http.parsing import AtMost, BodyReader, HttpRequest, convert
+from tracedesk.platform.http.parsing import BodyReader, HttpRequest, convert
 from tracedesk.platform.http.replies import respond
 from tracedesk.platform.http.routing import Routes, public_address
 from tracedesk.platform.schemas import Done, Id, matching
 from tracedesk.platform.sealing import Seal
 from tracedesk.platform.settings import Settings
-from tracedesk.scores.schemas import MAX_SCORES_PER_CALL, NewScore
+from tracedesk.scores.schemas import AT_MOST_SCORES, MAX_SCORES_PER_CALL, NewScore
 from tracedesk.scores.writing import post_scores
 from tracedesk.tenants.organising import current_organisation, current_project
 from tracedesk.traces import media
@@ -32,7 +32,6 @@ _FIELDS = {
     "name": "name", "comment": "comment", "timestamp": "timestamp",
     "traceId": "trace_id", "observationId": "observation_id", "sessionId": "session_id",
 }  # fmt: skip
-_TOO_MANY = AtMost(MAX_SCORES_PER_CALL, f"a call takes at most {MAX_SCORES_PER_CALL} scores")
 
 Record = dict[str, Any]
 
@@ -67,7 +66,7 @@ async def langfuse_auth_check(db: Db) -> Record:
 
 
 @route("POST /scores", Permission.WRITE_SCORES)
-async def langfuse_scores(db: Db, actor: Actor, body: Annotated[Record | list[Record], _TOO_MANY]) -> Record:
+async def langfuse_scores(db: Db, actor: Actor, body: Annotated[Record | list[Record], AT_MOST_SCORES]) -> Record:
     """One score, or an array in which each stands or falls alone."""
     if isinstance(body, dict):
         return {"id": (await post_scores(db, actor, [_score(body)]))[0]}
@@ -82,7 +81,7 @@ async def langfuse_ingestion(db: Db, actor: Actor, body: IngestionBatch) -> Reco
     """Scores, as versions 3 and 4 send them."""
     scores = [event for event in body.batch if event.type == "score-create"]
     if len(scores) > MAX_SCORES_PER_CALL:
-        raise Invalid(_TOO_MANY.message)
+        raise Invalid(AT_MOST_SCORES.message)
     posted = await _post_each(db, actor, [{"id": event.id} | event.body for event in scores])
     faults = dict(zip((event.id for event in scores), posted, strict=True))
     unsupported = "only scores are taken here; traces need version 3 or later of the SDK"

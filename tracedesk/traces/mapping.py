@@ -19,13 +19,12 @@ from tracedesk.traces.dialects import (
 )
 from tracedesk.traces.dialects.attributes import MAX_LABEL, take_label
 from tracedesk.traces.messages import PROMPT_KEYS, as_messages, is_plain_chat, request_messages, response_messages
-from tracedesk.traces.steps import Attributes, Content, Span, Step, TraceContext
+from tracedesk.traces.steps import TRACE_ID, Attributes, Content, Span, Step, TraceContext
 
 # The particular before the general: a library's own attributes say more than the conventions that it also writes.
 DIALECTS = (mlflow, langfuse, tracepad, vercel, openllmetry, litellm, pydantic_ai, genai, openinference)
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_TRACE_ID = re.compile("(?!0{32})[0-9a-f]{32}")
 _SPAN_ID = re.compile("(?!0{16})[0-9a-f]{16}")
 _ENVIRONMENT = ("deployment.environment.name", "deployment.environment")
 # Attributes that instrumentation writes, as opposed to the application's own.
@@ -36,7 +35,7 @@ _CONVENTIONAL_ALONE = {"hidden_params"}  # LiteLLM's
 
 def fault_in(span: Span) -> str | None:
     """Why the span cannot be stored, if it cannot."""
-    if not _TRACE_ID.fullmatch(span.trace_id):
+    if not TRACE_ID.fullmatch(span.trace_id):
         return "its trace id is missing, all zeros or not 16 bytes (32 hex characters)"
     if not _SPAN_ID.fullmatch(span.id):
         return "its span id is missing, all zeros or not 8 bytes (16 hex characters)"
@@ -100,7 +99,7 @@ def _as_chat(content: Content, leftovers: Attributes) -> None:
 
 def _plain_id(id: str | None) -> str | None:
     """A run's or a case's, which a harness may have held as a UUID."""
-    return id and (bare if _TRACE_ID.fullmatch(bare := id.lower().replace("-", "")) else id.lower())
+    return id and (bare if TRACE_ID.fullmatch(bare := id.lower().replace("-", "")) else id.lower())
 
 
 def _time(nanoseconds: int) -> datetime:

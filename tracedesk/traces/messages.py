@@ -193,3 +193,7 @@ def text_of(message: Message) -> str:
     if isinstance(content, str):
         return content
     return "\n".join(part["text"] for part in content if part.get("type") == "text")
+
+
+def last_question_at(messages: list[Message]) -> int:
+    return max((position for position, message in enumerate(messages) if message["role"] == "user"), default=0)

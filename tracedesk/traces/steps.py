@@ -1,5 +1,6 @@
 """One span as it arrives, and the one model that every dialect maps it to."""
 
+import re
 from datetime import datetime
 from typing import Any
 
@@ -7,6 +8,7 @@ from msgspec import Struct
 
 Attributes = dict[str, Any]
 
+TRACE_ID = re.compile("(?!0{32})[0-9a-f]{32}")
 MODEL_CALLS = ("generation", "embedding")
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from tracedesk.traces.messages import Message, request_messages, response_messages, text_of
+from tracedesk.traces.messages import Message, last_question_at, request_messages, response_messages, text_of
 from tracedesk.traces.schemas import Observation, Trace, Turn
 from tracedesk.ui.formats import decoded
 
@@ -117,7 +117,7 @@ def _with_history(asked: list[Message], steps: list[Observation]) -> list[Messag
 
 
 def _split_at_question(turns: list[Message]) -> tuple[list[Message], list[Message]]:
-    last = max((position for position, turn in enumerate(turns) if turn["role"] == "user"), default=0)
+    last = last_question_at(turns)
     return turns[:last], turns[last:]
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tracedesk.platform.access import Actor, Feature
+from tracedesk.platform.access import Actor, Feature, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.tenants.models import Organisation
@@ -26,3 +26,7 @@ async def lock_on(db: Db, actor: Actor, request: HttpRequest, feature: Feature) 
     if includes(actor.plan, feature):
         return None
     return upgrade_to(request, await current_organisation(db), least_plan_with(feature))
+
+
+def may_manage(actor: Actor, feature: Feature) -> bool:
+    return actor.may(Permission.MANAGE_EVALUATIONS) and includes(actor.plan, feature)

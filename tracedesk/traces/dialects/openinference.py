@@ -57,8 +57,8 @@ def _read_model_call(span: Span, step: Step) -> None:
     if span.dropped_attributes or not (prompt and answer and step.model and step.input_tokens is not None):
         # Past the SDK's limit on attributes the flattened messages stop short, but the raw call is whole.
         request, response = parsed(attributes.get("input.value")), parsed(attributes.get("output.value"))
-        if span.dropped_attributes or not prompt:
-            prompt = request_messages(request) if step.type == "generation" and request_messages(request) else prompt
+        if step.type == "generation" and (span.dropped_attributes or not prompt):
+            prompt = request_messages(request) or prompt
         if span.dropped_attributes or not answer:
             answer = response_messages(response) or answer
         payloads.fill_model(step, response, request, parsed(attributes.get("llm.invocation_parameters")))

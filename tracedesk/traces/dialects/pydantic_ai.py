@@ -2,7 +2,7 @@
 
 from tracedesk.platform.jsontext import parsed
 from tracedesk.traces.dialects.attributes import take_count, take_json
-from tracedesk.traces.messages import as_messages
+from tracedesk.traces.messages import as_messages, last_question_at
 from tracedesk.traces.steps import Span, Step
 
 PREFIXES = {"pydantic_ai", "final_result", "tool_arguments", "tool_response"}
@@ -18,8 +18,7 @@ def read(span: Span, step: Step) -> None:
         content.input = take_json(attributes, "tool_arguments")
     if content.input is None and (history := as_messages(parsed(attributes.get("pydantic_ai.all_messages")))):
         # The history runs on past the question, through the run's own calls, to its answer.
-        asked = max((position for position, message in enumerate(history) if message["role"] == "user"), default=0)
-        content.input = history[: asked + 1]
+        content.input = history[: last_question_at(history) + 1]
     if step.input_tokens is None and step.output_tokens is None:
         step.input_tokens = take_count(attributes, "gen_ai.aggregated_usage.input_tokens")
         step.output_tokens = take_count(attributes, "gen_ai.aggregated_usage.output_tokens")

@@ -1,7 +1,6 @@
 """From a file's records to traces of one step each. The whole file is checked before any of it is stored."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -18,12 +17,10 @@ from tracedesk.traces.importing.dates import joined, read_times
 from tracedesk.traces.importing.files import Record, records_in
 from tracedesk.traces.importing.schemas import ImportOptions
 from tracedesk.traces.messages import as_messages
-from tracedesk.traces.steps import Content, Step, TraceContext
+from tracedesk.traces.steps import TRACE_ID, Content, Step, TraceContext
 
 MAX_ROWS = 500_000
 TRACE_NAME = "imported"
-
-_TRACE_ID = re.compile("(?!0{32})[0-9a-f]{32}")
 
 
 def read_conversations(data: bytes, options: ImportOptions) -> list[Step]:
@@ -112,7 +109,7 @@ def _trace_ids(records: list[Record], steps: list[Step], times: list[datetime | 
 
 def _own_trace_id(record: Record) -> str | None:
     id = (_text(record, "id") or "").lower()
-    return id if _TRACE_ID.fullmatch(id) else None
+    return id if TRACE_ID.fullmatch(id) else None
 
 
 def _when(record: Record) -> str:

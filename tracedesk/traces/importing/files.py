@@ -63,10 +63,10 @@ def _json_records(text: str, naming: Naming) -> Iterator[Record]:
     for place, values in _json_values(text):
         if not isinstance(values, dict):
             raise Invalid(f"{place} must be a JSON object")
-        if not naming.fields_in(values) & {"input", "output", "messages"}:
-            raise Invalid(f"{place}: {naming.no_header(values).message}", code="COLUMNS_NOT_FOUND")
         keys = tuple(values)
         if keys not in assigned:
+            if not naming.fields_in(values) & {"input", "output", "messages"}:
+                raise Invalid(f"{place}: {naming.no_header(values).message}", code="COLUMNS_NOT_FOUND")
             assigned[keys] = naming.assign(keys, place, every_chosen=not assigned)
         yield Record(place, values, assigned[keys])
     headings = list(dict.fromkeys(key for keys in assigned for key in keys))

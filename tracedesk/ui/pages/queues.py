@@ -9,10 +9,9 @@ from tracedesk.platform.paging import MAX_PAGE, PageQuery
 from tracedesk.queues import finding, items, reviews
 from tracedesk.queues.schemas import ItemQuery
 from tracedesk.scores.configs import list_configs
-from tracedesk.tenants.plans import includes
 from tracedesk.traces.reading import rows_by_id
 from tracedesk.ui.rendering import Html, page
-from tracedesk.ui.upgrades import lock_on
+from tracedesk.ui.upgrades import lock_on, may_manage
 
 route = Routes("Pages", "/p/{project}", pages=True)
 
@@ -48,7 +47,7 @@ async def score_configs_page(db: Db, request: HttpRequest, query: PageQuery) -> 
 
 async def _choices(db: Db, actor: Actor) -> dict[str, Any] | None:
     """What the queue form offers, for someone who may use it."""
-    if not (actor.may(Permission.MANAGE_EVALUATIONS) and includes(actor.plan, Feature.QUEUES)):
+    if not may_manage(actor, Feature.QUEUES):
         return None
     everything = PageQuery(limit=MAX_PAGE)
     return {

@@ -12,12 +12,12 @@ from tracedesk.queues.schemas import Queue
 from tracedesk.scores.configs import list_configs
 from tracedesk.scores.reading import list_scores
 from tracedesk.scores.schemas import ScoreQuery
-from tracedesk.tenants.plans import includes
 from tracedesk.traces import media, reading
 from tracedesk.traces.filtering import TraceFilter
 from tracedesk.traces.importing.columns import USUAL_NAMES
 from tracedesk.traces.schemas import TracePage
 from tracedesk.ui.rendering import Html, page, render
+from tracedesk.ui.upgrades import may_manage
 
 route = Routes("Pages", "/p/{project}", pages=True)
 
@@ -59,7 +59,7 @@ async def trace_page(db: Db, actor: Actor, request: HttpRequest, id: Id) -> Html
 @route("GET /traces/{id}/steps/{step}", Permission.READ)
 async def step_panel(db: Db, actor: Actor, request: HttpRequest, id: Id, step: ObservationId) -> Html:
     observation = await reading.get_observation(db, id, step.lower())
-    return render(request, "step.html", step=observation, can_queue=_can_fill(actor))
+    return render(request, "step.html", step=observation, can_queue=may_manage(actor, Feature.QUEUES))
 
 
 @route("GET /media/{media_id}", Permission.READ)
@@ -72,12 +72,10 @@ async def import_page(db: Db, actor: Actor, request: HttpRequest) -> Html:
     return await page(db, request, "import.html", queues=await _fillable_queues(db, actor), usual_names=USUAL_NAMES)
 
 
-def _can_fill(actor: Actor) -> bool:
-    return actor.may(Permission.MANAGE_EVALUATIONS) and includes(actor.plan, Feature.QUEUES)
-
-
 async def _fillable_queues(db: Db, actor: Actor) -> list[Queue] | None:
-    return (await list_queues(db, actor, PageQuery(limit=MAX_PAGE))).queues if _can_fill(actor) else None
+    return (
+        (await list_queues(db, actor, PageQuery(limit=MAX_PAGE))).queues if may_manage(actor, Feature.QUEUES) else None
+    )
 
 
 def _as_parameters(filters: TraceFilter) -> list[tuple[str, str]]:
