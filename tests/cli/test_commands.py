@@ -103,6 +103,13 @@ def test_a_file_is_imported_and_read_as_a_thread(shell, key, queue, tmp_path):
     assert re.search(r"First\? +One\.\n.*Second\? +Two\.", shell("tracedesk threads show a/b").stdout)
 
 
+def test_describing_a_dataset_keeps_its_metadata(shell, key):
+    shell("tracedesk datasets put sums")
+    key.put("/datasets/sums", {"metadata": {"owner": "qa"}}, expect=200)
+    shell("tracedesk datasets put sums --description Sums")
+    assert key.get("/datasets/sums").items() >= {"description": "Sums", "metadata": {"owner": "qa"}}.items()
+
+
 def test_cases_are_pushed_from_json_lines(shell, key, tmp_path):
     (tmp_path / "cases.jsonl").write_bytes('{"input": "a"}\r\n\r\n{"input": "é"}\r\n'.encode("utf-8-sig"))
     shell(f"tracedesk datasets push sums --file {tmp_path}/cases.jsonl")

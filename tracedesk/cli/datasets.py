@@ -4,7 +4,7 @@ import click
 
 from tracedesk.cli import output
 from tracedesk.cli.calling import Result, calls_api, confirm_option, listing, read_json
-from tracedesk.client import Client
+from tracedesk.client import ApiError, Client
 
 name_argument = click.argument("name")
 version_option = click.option("--version", type=int, help="The dataset's version.  [default: the latest]")
@@ -28,7 +28,13 @@ def list_datasets(client: Client) -> Result:
 @calls_api
 def put_dataset(client: Client, name: str, description: str | None) -> Result:
     """Create a dataset, or replace its description."""
-    return Result(client.datasets.put(name, description=description), output.fields)
+    try:
+        metadata = client.datasets.get(name).get("metadata")  # the call replaces this too
+    except ApiError as refusal:
+        if refusal.status != 404:
+            raise
+        metadata = None
+    return Result(client.datasets.put(name, description=description, metadata=metadata), output.fields)
 
 
 @datasets.command("push")
