@@ -11,6 +11,7 @@ from litestar.datastructures import State
 from tracedesk.auth.controllers import access, account, entering, organisation
 from tracedesk.auth.guard import guard
 from tracedesk.datasets import controllers as datasets
+from tracedesk.insights import controllers as insights
 from tracedesk.operating import controllers as operating
 from tracedesk.platform import controllers as server
 from tracedesk.platform import mailing
@@ -20,6 +21,7 @@ from tracedesk.platform.http.replies import as_refusal, refuse_in_json
 from tracedesk.platform.http.routing import endpoints_of, refuse_undeclared_routes
 from tracedesk.platform.settings import Settings
 from tracedesk.queues.controllers import imports, invitations, items, queues
+from tracedesk.queues.families import pinned_queues, project_queues
 from tracedesk.retention import controllers as retention
 from tracedesk.scores import controllers as scores
 from tracedesk.sdks import langfuse, openllmetry
@@ -32,7 +34,8 @@ from tracedesk.ui.rendering import refuse_in_html
 
 _API = (
     server, entering, account, operating, tenants, organisation, access, invitations,
-    traces, imports, retention, scores, datasets, queues, items, langfuse, openllmetry,
+    traces, imports, retention, scores, datasets, queues, items, pinned_queues, project_queues,
+    insights,    langfuse, openllmetry,
 )  # fmt: skip
 ENDPOINTS = endpoints_of([*(module.route for module in _API), *pages.ROUTES])
 
@@ -75,5 +78,5 @@ def _refuse(request: HttpRequest, error: Exception) -> Response[Any]:
     if path in (traces.OTLP_PATH, langfuse.OTLP_PATH):
         return otlp.refuse(request, refusal)
     if path.startswith(("/api/", "/v1/", "/v2/", "/health")):
-        return refuse_in_json(refusal)
+        return refuse_in_json(refusal, path)
     return refuse_in_html(request, refusal)

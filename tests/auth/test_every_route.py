@@ -15,6 +15,7 @@ EVERYONE = f"{PEOPLE} read write ingest erase audit revoked nobody token"
 READERS, MANAGERS, WORKERS = "owner editor viewer", "owner editor", "owner editor viewer reviewer"
 
 ITEM = "/queues/{name}/items/{id}"
+PINNED, OF_PROJECT = "/v1/annotation-queues", "/v1/projects/{project}/annotation-queues"
 API = {
     EVERYONE: """GET /health, GET /openapi.json, POST /auth/setup, POST /auth/login, POST /auth/sso, POST /auth/accept,
         POST /auth/invitation, POST /auth/forgot, POST /auth/reset, POST /auth/signup, POST /auth/signup/finish,
@@ -38,22 +39,30 @@ API = {
     f"{READERS} read": """GET /traces, GET /traces/{id}, GET /scores, GET /scores/{id}, GET /score-configs,
         GET /score-configs/{name}, GET /sessions, GET /sessions/{id}, GET /media/{media_id}, GET /datasets,
         GET /datasets/{name}, GET /datasets/{name}/items, GET /datasets/{name}/runs, GET /runs/{id},
-        GET /runs/{id}/items""",
+        GET /runs/{id}/items, GET /score-configs/{name}/versions, GET /score-configs/{name}/trend,
+        GET /score-configs/{name}/cost-quality, GET /prices""",
     f"{WORKERS} read": f"""GET /queues, GET /queues/{{name}}, GET /queues/{{name}}/items, GET {ITEM},
-        GET {ITEM}/content, GET {ITEM}/reviews, GET {ITEM}/media/{{media_id}}""",
+        GET {ITEM}/content, GET {ITEM}/reviews, GET {ITEM}/media/{{media_id}}, GET {PINNED}, GET {PINNED}/{{name}},
+        GET {PINNED}/{{name}}/items, GET {OF_PROJECT}, GET {OF_PROJECT}/{{name}}""",
     f"{MANAGERS} ingest": """POST /v1/traces, POST /v1/metrics, POST /traces/import, GET /imports/{id},
         POST /media/{media_id}, POST /v2/traces/{trace}/spans/{span}/images, POST /api/public/otel/v1/traces,
         GET /api/public/projects, POST /api/public/media, PATCH /api/public/media/{media_id}""",
     f"{READERS} ingest": "POST /scores, POST /api/public/scores, POST /api/public/ingestion",
     f"{READERS} ingest write": "DELETE /scores/{id}",
     f"{WORKERS} write": f"""GET /queues/{{name}}/next, POST {ITEM}/complete, POST {ITEM}/skip, POST {ITEM}/reopen,
-        POST {ITEM}/release""",
-    WORKERS: f"POST {ITEM}/submit",
+        POST {ITEM}/release, POST {ITEM}/claim, POST {ITEM}/undo, POST {PINNED}/{{name}}/items/{{id}}/skip,
+        POST {PINNED}/{{name}}/items/{{id}}/release""",
+    WORKERS: f"""POST {ITEM}/submit, POST {ITEM}/annotate, POST {PINNED}/{{name}}/items/next,
+        POST {PINNED}/{{name}}/items/{{id}}/complete""",
     f"{MANAGERS} write": f"""PUT /score-configs/{{name}}, DELETE /score-configs/{{name}}, PUT /queues/{{name}},
         PATCH /queues/{{name}}, DELETE /queues/{{name}}, POST /queues/{{name}}/items, DELETE {ITEM},
         POST /queues/{{name}}/items/from-traces, PUT /datasets/{{name}}, DELETE /datasets/{{name}},
         POST /datasets/{{name}}/items, DELETE /datasets/{{name}}/items/{{id}}, POST /datasets/{{name}}/runs,
-        POST /runs/{{id}}/finish""",
+        POST /runs/{{id}}/finish, POST {ITEM}/resolve, POST /queues/{{name}}/items/from-scores,
+        POST /queues/{{name}}/populate, POST /queues/{{name}}/archive, POST /queues/{{name}}/unarchive,
+        PUT /prices/{{model}}, DELETE /prices/{{model}}, POST {PINNED}, PATCH {PINNED}/{{name}},
+        DELETE {PINNED}/{{name}}, POST {PINNED}/{{name}}/items, POST {OF_PROJECT}, PATCH {OF_PROJECT}/{{name}},
+        DELETE {OF_PROJECT}/{{name}}, POST {OF_PROJECT}/{{name}}/populate""",
     f"{MANAGERS} erase": "DELETE /traces, DELETE /traces/{id}",
 }
 PAGES = {
@@ -64,10 +73,13 @@ PAGES = {
     ROLES: "GET ~",
     READERS: """GET ~/traces, GET ~/traces/{id}, GET ~/traces/{id}/steps/{step}, GET ~/score-configs,
         GET ~/media/{media_id}, GET ~/sessions, GET ~/sessions/{id}, GET ~/datasets, GET ~/datasets/{name},
-        GET ~/datasets/{name}/runs, GET ~/runs/{id}""",
+        GET ~/datasets/{name}/runs, GET ~/runs/{id}, GET ~/score-configs/{name}, GET ~/insights, GET ~/insights/cost,
+        GET ~/insights/prices""",
     MANAGERS: "GET ~/import",
     WORKERS: f"""GET ~/queues, GET ~/queues/{{name}}, GET ~/queues/{{name}}/desk, POST ~/queues/{{name}}/desk/next,
-        GET ~{ITEM}/steps/{{step}}, GET ~{ITEM}/media/{{media_id}}""",
+        GET ~/queues/{{name}}/work, GET ~/queues/{{name}}/desk/list, POST ~/queues/{{name}}/desk/items/{{id}},
+        GET ~{ITEM}/turns, GET ~{ITEM}/raw, GET ~{ITEM}/traces/{{trace}}, GET ~{ITEM}/traces/{{trace}}/steps/{{step}},
+        GET ~{ITEM}/media/{{media_id}}""",
     f"{MANAGERS} auditor": "GET ~/settings, GET ~/settings/members, GET ~/settings/keys",
     "owner": "GET ~/settings/sign-on, GET ~/settings/usage, GET ~/settings/project",
 }
@@ -91,7 +103,11 @@ def scene(server, sql):
     team.key.send(spans.chat(f"{PICTURE_URL} ", trace=item["trace_id"], attributes={"session.id": item["id"]}))
     team.key.put("/datasets/weekly-review", {})
     team.key.post("/datasets/weekly-review/runs", {"name": "run", "id": item["id"]})
-    callers = {role: team.member(role, queues=["weekly-review"]) for role in ROLES.split()}
+    team.key.put("/score-configs/weekly-review", {"data_type": "text"})
+    team.key.put("/queues/threads", {"form": "pass_fail", "target_type": "thread"})
+    [item["thread_item"]] = team.key.post("/queues/threads/items", {"session_id": item["id"]})["ids"]
+    callers = {role: team.member(role, queues=["weekly-review", "threads"]) for role in ROLES.split()}
+    callers["reviewer"].get("/queues/threads/next")
     callers["reviewer"].get(f"{QUEUE}/next")
     callers |= {scope: team.key_with(scope) for scope in ("read", "write", "ingest", "erase", "audit")}
     callers |= {"revoked": team.key_with("read", "write", "ingest"), "removed": team.member("editor")}
@@ -114,7 +130,10 @@ def test_the_table_has_every_route_and_no_other():
 def test_a_route_admits_exactly_those_in_the_table(scene, endpoint):
     team, item, step, callers = scene
     values = {"project": team.project_id, "org": team.org_id, "name": "weekly-review", "step": step}
-    values["id"] = item["trace_id"] if "/traces/" in endpoint.path else item["id"]
+    values["id"] = item["trace_id"] if "/traces/{id}" in endpoint.path else item["id"]
+    values["trace"] = item["trace_id"]
+    if endpoint.path.endswith("/turns"):
+        values |= {"name": "threads", "id": item["thread_item"]}
     values["media_id"] = PICTURE_ID if endpoint.method == "GET" else "slot--" + "a" * 16
     if endpoint.path.startswith("/static"):
         values["name"] = "base.css"

@@ -66,6 +66,7 @@ def test_the_queue_page_shows_who_did_what_and_mutes_who_is_gone(browse, team, k
     page.get_by_role("button", name="Reopen").click()
     expect(page.get_by_role("link", name="Pending 2")).to_be_visible()
 
+    page.get_by_text("More", exact=True).click()
     page.get_by_role("button", name="Delete").click()
     expect(page.get_by_role("dialog")).to_contain_text("3 queue items")
     page.get_by_role("button", name="Confirm").click()

@@ -49,7 +49,7 @@ def test_faults_on_the_callers_side_are_one_line_each(shell, tmp_path):
 
 @pytest.mark.parametrize("flags", ["", "--error", f"--trace {'a' * 32} --error", f"--trace {'a' * 32} --from-traces"])
 def test_add_refuses_flags_that_it_would_have_to_ignore(shell, flags):
-    assert "either --trace, or --from-traces" in shell(f"tracedesk queues add weekly-review {flags}", status=2).stderr
+    assert "or else --from-traces" in shell(f"tracedesk queues add weekly-review {flags}", status=2).stderr
 
 
 def test_json_is_the_servers_reply_and_listings_follow_every_page(shell, key, queue):
@@ -128,3 +128,27 @@ def test_a_dataset_is_pushed_and_run(shell, key):
     assert "version 2" in shell(f"tracedesk datasets remove sums {case['id']}").stdout
     shell("tracedesk datasets rm sums --confirm sums")
     assert shell("tracedesk datasets ls").stderr == "No datasets.\n"
+
+
+def test_a_pass_fail_queue_from_a_stored_filter_to_its_reports(shell, key):
+    [trace] = key.send(spans.chat(id="1" * 16))
+    key.send(spans.generation(trace, "1" * 16, (1_000_000, 0)), spans.chat())
+    printed = shell("""set -e
+        tracedesk queues put triage --form pass_fail --filter model=small-model --dataset golden
+        tracedesk queues populate triage
+        ITEM=$(tracedesk queues next triage --annotator ada --json | jq -r .item.id)
+        tracedesk queues annotate triage $ITEM --annotator ada --score 0 --correction Monday --append-to-dataset golden
+        tracedesk queues archive triage
+        tracedesk reports cost human_review
+        tracedesk prices set small-model --input 2.5 --output 10
+        tracedesk reports cost human_review
+        tracedesk reports trend human_review""").stdout
+    for words in (
+        "1 matched. Added 1",
+        "triage (archived)",
+        "0          unknown",
+        "2.5        yes",
+        "2026-09-08T09:00:00Z",
+    ):
+        assert words in printed, printed
+    assert key.get("/datasets/golden")["item_count"] == 1

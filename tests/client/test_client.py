@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from tests.support import spans
-from tracedesk.client import ApiError, Client, types
+from tracedesk.client import ApiError, Client, queue_types, types
 
 
 def test_a_review_through_the_client(key):
@@ -27,7 +27,10 @@ def test_a_review_through_the_client(key):
 
 def test_the_clients_types_have_the_fields_of_the_servers(server):
     schemas = httpx.get(f"{server.url}/api/v1/openapi.json").json()["components"]["schemas"]
-    shared = schemas.keys() & vars(types).keys()
+    declared = vars(types) | vars(queue_types)
+    shared = schemas.keys() & declared.keys()
     assert {"Trace", "Score", "Queue", "Item", "NewScore"} <= shared
     for name in shared:
-        assert getattr(types, name).__annotations__.keys() == schemas[name]["properties"].keys(), name
+        assert {field.removesuffix("_") for field in declared[name].__annotations__} == schemas[name][
+            "properties"
+        ].keys(), name

@@ -104,7 +104,7 @@ def test_the_openapi_document_is_public_and_describes_every_route(server):
     operations = [operation for path in document["paths"].values() for operation in path.values()]
     assert len({operation["operationId"] for operation in operations}) == sum(not e.is_page for e in ENDPOINTS)
     assert all(operation["summary"] for operation in operations)
-    assert document["components"]["schemas"]["Target"]["required"] == ["trace_id"]
+    assert document["components"]["schemas"]["Rates"]["required"] == ["input", "output"]
 
 
 def test_a_commit_that_fails_is_never_a_success(team, key, sql):

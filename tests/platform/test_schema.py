@@ -53,6 +53,7 @@ def fill_every_table(team):
     team.key.request("POST", "/traces/import", content=b"input,output\na,b", params={"progress": "1" * 32})
     team.key.post("/datasets/cases/items", {"input": "a"})
     team.key.post("/datasets/cases/runs", {"name": "first"})
+    team.key.put("/prices/small-model", {"input": 1, "output": 2})
     team.invitation("invited@example.com", "viewer")
 
 

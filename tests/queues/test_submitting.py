@@ -38,7 +38,8 @@ def test_a_review_is_a_row_that_holds_its_answers_and_note(key, path):
     key.post(f"{path}/submit", REVIEW | {"scores": answers, "note": "n", "correction": "c", "human_annotated": True})
     [review] = key.get(f"{path}/reviews")["reviews"]
     assert review.items() >= {"reviewer": "ada", "outcome": "answered", "note": "n", "correction": "c"}.items()
-    assert review["answers"] == [answer | {"config_version": 1} for answer in answers]
+    types = [{"data_type": name, "config_version": 1} for name in ("numeric", "categorical")]
+    assert review["answers"] == [answer | type for answer, type in zip(answers, types, strict=True)]
     assert review["saw_other_scores"] is True
     assert len(scores(key, human_annotated="true")) == 2
 

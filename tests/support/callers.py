@@ -32,7 +32,7 @@ def token_of(link):
 
 
 class Caller:
-    """`get`, `post` and the rest take a path below /api/v1, check the status and return the JSON."""
+    """`get`, `post` and the rest take a path from /v1/ or below /api/v1, check the status and return the JSON."""
 
     def __init__(self, url, headers=None, **facts):
         self.url = url
@@ -40,12 +40,12 @@ class Caller:
         vars(self).update(facts)
 
     def request(self, method, path, body=None, **options):
-        return self.http.request(method, f"/api/v1{path}", json=body, **options)
+        return self.http.request(method, path if path.startswith("/v1/") else f"/api/v1{path}", json=body, **options)
 
     def call(self, method, path, body=None, expect=(200, 201, 202), **query):
         reply = self.request(method, path, body, params=query or None)
         assert reply.status_code in (expect if isinstance(expect, tuple) else (expect,)), reply.text
-        return reply.json()
+        return reply.json() if reply.content else None
 
     def get(self, path, /, **options):
         return self.call("GET", path, **options)
@@ -148,6 +148,11 @@ class Team:
         traces = self.key.send(*(spans.chat(f"Question {n + 1}", f"Answer {n + 1}", second=n) for n in range(count)))
         added = self.key.post(f"{path}/items", [{"trace_id": id} for id in traces])["ids"]
         return [{"id": id, "trace_id": trace} for id, trace in zip(added, traces, strict=True)]
+
+    def start_run(self, *cases):
+        """Over a dataset of these cases, whose ids are 1…1, 2…2 and so on."""
+        self.key.post("/datasets/cases/items", [{"id": str(n) * 32, **case} for n, case in enumerate(cases, 1)])
+        return self.key.post("/datasets/cases/runs", {"name": "first"})["id"]
 
     def score_fully(self, item):
         target = {name: item[name] for name in ("trace_id", "observation_id") if name in item}

@@ -47,6 +47,15 @@ def generation(trace, parent, tokens=(10, 5), attributes=None, **options):
     return span(trace, call | (attributes or {}), parent=parent, **{"name": "chat", **options})
 
 
+def answering(run_id, case_id, answer="Thirty days.", **options):
+    return chat("How long?", answer, {"tracepad.run_id": run_id, "tracepad.item_id": case_id}, **options)
+
+
+def retrieval(trace, parent, *chunks):
+    documents = {f"retrieval.documents.{n}.document.content": chunk for n, chunk in enumerate(chunks)}
+    return span(trace, {"openinference.span.kind": "RETRIEVER", **documents}, parent=parent, name="search")
+
+
 def request(*spans):
     return {"resourceSpans": [{"scopeSpans": [{"spans": list(spans)}]}]}
 

@@ -3,7 +3,8 @@ import click
 from tracedesk.cli.access import keys, members, projects, usage
 from tracedesk.cli.admin import admin
 from tracedesk.cli.datasets import datasets, runs
-from tracedesk.cli.queues import queues
+from tracedesk.cli.reports import prices, reports
+from tracedesk.cli.reviewing import queues
 from tracedesk.cli.scores import score_configs, scores
 from tracedesk.cli.serve import serve
 from tracedesk.cli.signing_in import login, logout
@@ -20,6 +21,8 @@ from tracedesk.cli.traces import threads, traces
         score_configs,
         scores,
         queues,
+        reports,
+        prices,
         login,
         logout,
         projects,

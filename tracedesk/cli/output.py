@@ -32,7 +32,7 @@ def cell(field: str, value: Any) -> Any:
         return when(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if field in ("mean", "pass_rate") and value is not None:
+    if isinstance(value, float) and field not in ("min", "max", "input", "output", "cached_input"):
         value = f"{value:.4g}" if abs(value) < 1000 else round(value)
     is_words = isinstance(value, list) and all(isinstance(one, str) for one in value)
     text = printable(", ".join(value) if is_words else value)

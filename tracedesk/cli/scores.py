@@ -3,7 +3,7 @@ from typing import Any, BinaryIO
 import click
 
 from tracedesk.cli import output
-from tracedesk.cli.calling import Result, calls_api, done, key_values, limit_option, read_json, together
+from tracedesk.cli.calling import Result, calls_api, done, key_values, limit_option, listing, read_json, together
 from tracedesk.cli.traces import time_options
 from tracedesk.client import Client
 from tracedesk.client.transport import given
@@ -52,6 +52,15 @@ def list_configs(client: Client) -> Result:
 def show_config(client: Client, name: str, version: int | None) -> Result:
     """Show one score config."""
     return Result(client.score_configs.get(name, version=version), output.fields)
+
+
+@score_configs.command("history")
+@click.argument("name")
+@calls_api
+def list_versions(client: Client, name: str) -> Result:
+    """List a score config's versions, newest first."""
+    columns = ("version", "updated_at", "data_type", "categories", "min", "max", "method", "scope", "description")
+    return listing("versions", client.score_configs.versions(name), *columns)
 
 
 @score_configs.command("rm")

@@ -2,6 +2,7 @@ from typing import Self
 
 from tracedesk.client.datasets import Datasets, Runs
 from tracedesk.client.queues import Queues
+from tracedesk.client.reports import Prices, Reports
 from tracedesk.client.scores import ScoreConfigs, Scores
 from tracedesk.client.traces import Threads, Traces
 from tracedesk.client.transport import Transport, bearer
@@ -20,6 +21,8 @@ class Client:
         self.datasets = Datasets(self._transport)
         self.runs = Runs(self._transport)
         self.queues = Queues(self._transport)
+        self.reports = Reports(self._transport)
+        self.prices = Prices(self._transport)
 
     def close(self) -> None:
         self._transport.close()

@@ -15,6 +15,10 @@ class ScoreConfigs(Resource):
     def get(self, name: str, *, version: int | None = None) -> Config:
         return self._call(Config, "GET", name, version=version)
 
+    def versions(self, name: str) -> Iterator[Config]:
+        """Newest first."""
+        return self._rows("versions", name, "versions")
+
     def list(self) -> Iterator[Config]:
         return self._rows("score_configs")
 

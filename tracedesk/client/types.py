@@ -1,10 +1,9 @@
 """The shapes that the API takes and gives. Replies are plain dictionaries, and their times RFC 3339 strings."""
 
 from datetime import datetime
-from typing import Any, Literal, Required, TypedDict
+from typing import Any, Literal, NotRequired, Required, TypedDict
 
 DataType = Literal["numeric", "boolean", "categorical", "text"]
-Status = Literal["pending", "completed", "skipped"]
 Verdict = Literal["pass", "fail", "warning"]
 
 
@@ -46,6 +45,7 @@ class TraceRow(TypedDict, total=False):
     input_tokens: int
     output_tokens: int
     total_cost: float
+    cost_incomplete: bool
     run_id: str
     item_id: str
     preview: str
@@ -86,6 +86,7 @@ class Definition(TypedDict, total=False):
     min: float
     max: float
     categories: list[str]
+    multiple: bool
     description: str
     instructions: str
     method: Literal["human", "llm_judge", "code"]
@@ -98,6 +99,7 @@ class Config(Definition):
     id: str
     name: str
     version: int
+    deleted: NotRequired[bool]
     created_at: str
     updated_at: str
 
@@ -106,6 +108,7 @@ class Answer(TypedDict, total=False):
     name: Required[str]
     value: float | bool
     string_value: str
+    string_values: list[str]
     comment: str
     data_type: DataType
     config_version: int
@@ -143,6 +146,7 @@ class Score(TypedDict, total=False):
     session_id: str
     value: float
     string_value: str
+    string_values: list[str]
     verdict: Verdict
     comment: str
     metadata: dict[str, Any]
@@ -150,6 +154,8 @@ class Score(TypedDict, total=False):
     judge_version: str
     queue: str
     superseded: bool
+    blind: bool
+    decision: bool
 
 
 class ScoreFilter(TypedDict, total=False):
@@ -162,84 +168,6 @@ class ScoreFilter(TypedDict, total=False):
     human_annotated: bool
     from_: datetime | str
     to: datetime | str
-
-
-class Counts(TypedDict):
-    pending: int
-    completed: int
-    skipped: int
-
-
-class QueueOptions(TypedDict, total=False):
-    description: str | None
-    instructions: str | None
-    reservation_minutes: int
-    assignees: list[str]
-
-
-class QueueChange(QueueOptions, total=False):
-    name: str
-    score_configs: list[str]
-
-
-class Queue(TypedDict, total=False):
-    id: Required[str]
-    name: Required[str]
-    score_configs: Required[list[str]]
-    counts: Required[Counts]
-    target_type: Required[str]
-    form: Required[str]
-    mode: Required[str]
-    reservation_minutes: Required[int]
-    reviewers_per_item: Required[int]
-    assignees: Required[list[str]]
-    created_at: Required[str]
-    updated_at: Required[str]
-    description: str
-    instructions: str
-
-
-class Target(TypedDict, total=False):
-    trace_id: Required[str]
-    observation_id: str
-
-
-class Added(TypedDict):
-    ids: list[str]
-    added: int
-    existing: int
-
-
-class Filled(TypedDict):
-    matched: int
-    added: int
-    existing: int
-    capped: bool
-
-
-class Item(TypedDict, total=False):
-    id: Required[str]
-    status: Required[Status]
-    seq: Required[int]
-    added_at: Required[str]
-    trace_id: str
-    observation_id: str
-    session_id: str
-    fill: dict[str, Any]
-    claimed_by: str
-    claimed_by_account: str
-    claimed_by_standing: str
-    claimed_until: str
-    completed_by: str
-    completed_by_account: str
-    completed_by_standing: str
-    completed_at: str
-    skip_reason: str
-
-
-class Next(TypedDict):
-    item: Item | None
-    pending: int
 
 
 class Deletion(TypedDict, total=False):

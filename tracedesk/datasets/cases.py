@@ -15,11 +15,16 @@ from tracedesk.platform.database import Batch, Db
 from tracedesk.platform.errors import Invalid, NotFound
 from tracedesk.platform.paging import Listing, PageQuery, Seq, Where
 
-# The cases `c` of `%(dataset)s` at `%(version)s`.
-AT_VERSION = """
-c.project_id = %(project)s AND c.dataset_id = %(dataset)s
-AND c.version <= %(version)s AND coalesce(c.ended_at_version > %(version)s, true)
-"""
+
+def at_version(dataset: str, version: str) -> str:
+    """A condition on the cases `c`."""
+    return f"""
+    c.project_id = %(project)s AND c.dataset_id = {dataset}
+    AND c.version <= {version} AND coalesce(c.ended_at_version > {version}, true)
+    """
+
+
+AT_VERSION = at_version("%(dataset)s", "%(version)s")
 _CURRENT = """
 project_id = %(project)s AND dataset_id = %(dataset)s AND id = ANY(%(ids)s::uuid[]) AND ended_at_version IS NULL
 """
@@ -45,6 +50,10 @@ class _Standing(Struct):
     fingerprint: str
 
 
+class _CaseOfRun(Case, kw_only=True):
+    run_id: str
+
+
 class _Wording(NewCase, kw_only=True):
     seq: int = 0
     fingerprint: str
@@ -60,6 +69,18 @@ async def list_cases(db: Db, dataset_id: str, version: int, query: PageQuery) ->
     """In the order in which they were first added."""
     rows, paging = await _CASES.page(db, Where(AT_VERSION, "seq > 0", dataset=dataset_id, version=version), query)
     return CasePage(items=rows, version=version, **paging)
+
+
+async def cases_of_runs(db: Db, pairs: list[tuple[str, str]]) -> dict[tuple[str, str], Case]:
+    """For each run and case, the case as that run was given it."""
+    sql = f"""
+    SELECT r.id AS run_id, c.{", c.".join(Case.__struct_fields__)}
+    FROM unnest(%(runs)s::uuid[], %(cases)s::uuid[]) AS wanted(run_id, id)
+    JOIN runs r ON r.project_id = %(project)s AND r.id = wanted.run_id
+    JOIN dataset_cases c ON c.id = wanted.id AND {at_version("r.dataset_id", "r.dataset_version")}
+    """
+    found = await db.all(_CaseOfRun, sql, runs=[run for run, _ in pairs], cases=[case for _, case in pairs])
+    return {(row.run_id, row.id): msgspec.convert(row, Case, from_attributes=True) for row in found}
 
 
 async def put_cases(db: Db, actor: Actor, name: str, cases: list[NewCase]) -> CasesChanged:

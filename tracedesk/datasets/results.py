@@ -9,6 +9,7 @@ from tracedesk.platform.database import REPLAN, Db
 from tracedesk.platform.paging import Listing, PageFields, Where
 from tracedesk.platform.schemas import Id, Time
 from tracedesk.scores.reading import current_on_traces
+from tracedesk.traces.costs import TOTAL_COST
 from tracedesk.traces.reading import TURN_COLUMNS
 
 MAX_ATTEMPTS_SHOWN = 20
@@ -23,7 +24,7 @@ SELECT (SELECT count(*) FROM dataset_cases c WHERE {AT_VERSION}) AS items,
        count(DISTINCT item_id) FILTER (WHERE known) AS answered, count(*) AS traces,
        count(*) FILTER (WHERE NOT known) AS unknown_traces, count(*) FILTER (WHERE error_count > 0) AS failed_traces,
        sum(input_tokens)::bigint AS input_tokens, sum(output_tokens)::bigint AS output_tokens,
-       sum(total_cost) AS total_cost
+       {TOTAL_COST}
 FROM (SELECT t.*, {_ANSWERS_A_CASE} AS known FROM traces t WHERE {_OF_RUN} OFFSET 0) t
 """
 _SCORES = f"""{REPLAN}

@@ -111,6 +111,7 @@ class RunSummary(Output, kw_only=True):
     input_tokens: int | None = None
     output_tokens: int | None = None
     total_cost: float | None = None
+    cost_incomplete: bool = False
     scores: list[ScoreSummary] | None = None
 
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from tracedesk.auth.setting_up import enter_first_organisation
-from tracedesk.demo.spans import load_script, spans_of
+from tracedesk.demo.spans import PRICES, load_script, spans_of
 from tracedesk.platform.access import SYSTEM
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import StartupError
@@ -17,6 +17,7 @@ from tracedesk.scores.schemas import Definition, NewScore
 from tracedesk.scores.writing import post_scores
 from tracedesk.tenants.organising import create_project
 from tracedesk.traces import ingesting
+from tracedesk.traces.pricing import put_price
 
 _QUEUE_NAME = "sample-review"
 _QUEUE = QueueDeclaration(
@@ -55,11 +56,13 @@ async def add_sample_project(db: Db) -> bool:
     await db.enter(project.org_id, project.id)
 
     script, started = load_script(), now()
-    traces = [spans_of(script, n, started - timedelta(minutes=5 + 47 * n)) for n in range(len(script.conversation))]
+    traces = [spans_of(script, n, started - timedelta(minutes=5 + 470 * n)) for n in range(len(script.conversation))]
     trace_ids = [spans[0].trace_id for spans in traces]
     await ingesting.store(db, ingesting.prepare(span for spans in traces for span in spans))
     for name, definition in _CONFIGS.items():
         await put_config(db, SYSTEM, name, definition)
+    for model, rates in PRICES.items():
+        await put_price(db, SYSTEM, model, rates)
     judgements = [
         NewScore(trace_id=trace_id, name="accuracy", value=told.accuracy, comment=told.reasoning)
         for trace_id, told in zip(trace_ids, script.conversation, strict=True)

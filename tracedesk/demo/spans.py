@@ -10,8 +10,10 @@ import msgspec
 from msgspec import Struct
 
 from tracedesk.platform.jsontext import dumps
+from tracedesk.traces.schemas import Rates
 from tracedesk.traces.steps import Attributes, Span
 
+PRICES = {"sample-small": Rates(input=0.2, output=0.8), "sample-large": Rates(input=3, output=12)}
 _RESOURCE = {"service.name": "sample-support-bot", "deployment.environment.name": "sample", "service.version": "1.0"}
 
 
@@ -74,7 +76,7 @@ def spans_of(script: Script, number: int, start: datetime) -> list[Span]:
         lookup |= {} if told.error else {"output.value": dumps(told.order)}
         spans.append(span("look_up_order", "TOOL", 150, 10_150 if told.error else 390, lookup, told.error))
     if told.answer:
-        spans.append(span("write_reply", "LLM", 400, answered_at, _generation(script, told, told.answer)))
+        spans.append(span("write_reply", "LLM", 400, answered_at, _generation(script, told, told.answer, number)))
     return spans
 
 
@@ -86,11 +88,11 @@ def _retrieval(script: Script, told: Conversation) -> Attributes:
     return attributes
 
 
-def _generation(script: Script, told: Conversation, answer: str) -> Attributes:
+def _generation(script: Script, told: Conversation, answer: str, number: int) -> Attributes:
     turns = [("system", script.system)]
     turns += [("assistant" if i % 2 else "user", text) for i, text in enumerate([*told.history, told.question])]
     attributes: Attributes = {
-        "llm.model_name": "sample-model",
+        "llm.model_name": list(PRICES)[number % len(PRICES)],
         "llm.token_count.prompt": sum(len(text) for _, text in turns) // 4,
         "llm.token_count.completion": len(answer) // 4,
         "llm.output_messages.0.message.role": "assistant",

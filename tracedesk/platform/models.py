@@ -32,6 +32,11 @@ def time_of_insert() -> Mapped[datetime]:
     return mapped_column(Timestamp, default=now, server_default=func.now())
 
 
+def time_of_writing() -> Mapped[datetime]:
+    """Of the statement rather than of its transaction, for rows that a job follows as they are committed."""
+    return mapped_column(Timestamp, server_default=func.clock_timestamp())
+
+
 class Model(DefaultBase):
     __abstract__ = True
 

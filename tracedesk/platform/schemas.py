@@ -36,9 +36,8 @@ Time = Annotated[datetime, Meta(tz=True, description="an RFC 3339 time, such as 
 Label = Annotated[str, matching(r"(?=.*\S)[^\x00-\x1f\x7f]{1,200}", "one line of 1 to 200 characters")]
 # The name of a queue or a score: one segment of a URL.
 NAME_PATTERN = r"[^\W_][\w.-]{0,199}"
-Name = Annotated[
-    str, matching(NAME_PATTERN, "1 to 200 letters, digits, `.`, `_` or `-`, starting with a letter or a digit")
-]
+NAME_RULE = "1 to 200 letters, digits, `.`, `_` or `-`, starting with a letter or a digit"
+Name = Annotated[str, matching(NAME_PATTERN, NAME_RULE)]
 # A browser reads `//host` and `/\host` as other sites, and ignores tabs and newlines in an address.
 OWN_PATH = r"/(?![/\\])[!-~]{0,2000}"
 Prose = Annotated[str, text_up_to(100_000)]

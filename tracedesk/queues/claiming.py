@@ -3,19 +3,32 @@
 A claim gates `next` and nothing else: whoever has an item open can always finish it.
 """
 
+from contextlib import suppress
+from typing import Any
+
 from tracedesk.audit.actions import Action
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
+from tracedesk.platform.errors import Conflict, NotFound
 from tracedesk.queues.counting import counts_of
 from tracedesk.queues.finding import QueueRow
-from tracedesk.queues.items import CLAIMS_ON_I, OF_ITEM, LockedItem, get_item, record_for_item
-from tracedesk.queues.schemas import Item, Next
+from tracedesk.queues.item_schemas import Item, Next
+from tracedesk.queues.items import (
+    CLAIMS_ON_I,
+    IN_QUEUE,
+    OF_ITEM,
+    ItemRow,
+    bind_answer,
+    get_item,
+    lock_item,
+    record_for_item,
+)
 
 _IN_QUEUE = "i.project_id = %(project)s AND i.queue_id = %(queue)s"
-_MY_CLAIMS = "queue_claims WHERE project_id = %(project)s AND queue_id = %(queue)s AND reviewer = %(reviewer)s"
+_MY_CLAIMS = f"queue_claims WHERE {IN_QUEUE} AND reviewer = %(reviewer)s"
 _UNTIL = "now() + make_interval(mins => %(minutes)s)"
 _HAS_A_PLACE = f"""
-i.completed_by IS NULL AND %(reviewer)s <> ALL(i.answered_by || i.skipped_by)
+i.completed_by IS NULL AND i.status <> 'disputed' AND %(reviewer)s <> ALL(i.answered_by || i.skipped_by)
 AND cardinality(i.answered_by) + (SELECT count(*) FROM {CLAIMS_ON_I} AND c.claimed_until > now()) < %(needed)s
 """
 
@@ -23,10 +36,10 @@ _LOCK_HELD = f"""
 SELECT i.id FROM queue_items i
 WHERE {_IN_QUEUE} AND i.id = (SELECT item_id FROM {_MY_CLAIMS} AND claimed_until IS NOT NULL) FOR NO KEY UPDATE
 """
-# A lapsed claim is renewed too: had anyone taken its place, they would have cleared it.
+# A lapsed claim is renewed too, unless the queue is archived: had anyone taken its place, they would have cleared it.
 _RENEW = f"""
 UPDATE queue_claims SET claimed_until = {_UNTIL}
-WHERE {OF_ITEM} AND reviewer = %(reviewer)s AND claimed_until IS NOT NULL
+WHERE {OF_ITEM} AND reviewer = %(reviewer)s AND claimed_until IS NOT NULL AND (%(active)s OR claimed_until > now())
 """
 _LOCK_FIRST_OPEN = f"""
 SELECT i.id FROM queue_items i WHERE {_IN_QUEUE} AND i.status = 'pending' AND {_HAS_A_PLACE}
@@ -59,7 +72,11 @@ WHERE {OF_ITEM} AND claimed_until IS NOT NULL AND reviewer NOT IN (
     SELECT reviewer FROM queue_claims WHERE {OF_ITEM} AND claimed_until > now() AND reviewer <> %(reviewer)s
     ORDER BY claimed_at LIMIT %(places)s)
 """
-_END_ALL = f"UPDATE queue_claims SET claimed_until = NULL, put_off_at = NULL WHERE {OF_ITEM}"
+END_CLAIMS = "UPDATE queue_claims SET claimed_until = NULL, put_off_at = NULL"
+_OTHERS_HOLD_MY_WORK = f"""
+SELECT true FROM queue_items i WHERE {_IN_QUEUE} AND %(reviewer)s <> ALL(i.answered_by || i.skipped_by)
+AND i.id = ANY(ARRAY(SELECT item_id FROM queue_claims WHERE {IN_QUEUE} AND claimed_until > now())) LIMIT 1
+"""
 
 
 async def claim_next(db: Db, actor: Actor, queue: QueueRow, reviewer: str) -> Next:
@@ -67,33 +84,76 @@ async def claim_next(db: Db, actor: Actor, queue: QueueRow, reviewer: str) -> Ne
     return Next(item=item, pending=(await counts_of(db, queue.id)).pending)
 
 
-async def _claim(db: Db, actor: Actor, queue: QueueRow, reviewer: str) -> Item | None:
+async def claim_item(db: Db, actor: Actor, queue: QueueRow, item_id: str, reviewer: str) -> Item:
+    """This item rather than the next, in place of the one that the reviewer holds. Asking again renews it."""
+    terms = await _begin(db, queue, reviewer)
+    held = await db.value(f"SELECT item_id FROM {_MY_CLAIMS} AND claimed_until IS NOT NULL", **terms)
+    # In order, so that two reviewers who swap items do not deadlock.
+    sql = f"SELECT id FROM queue_items WHERE {IN_QUEUE} AND id = ANY(%(ids)s::uuid[]) ORDER BY id FOR NO KEY UPDATE"
+    await db.execute(sql, queue=queue.id, ids=[item_id, held or item_id])
+    item = await lock_item(db, actor, queue, item_id)
+    if await db.execute(_RENEW, item=item.id, **terms):
+        return await get_item(db, actor, queue, item.id, reviewer)
+    queue.refuse_if_archived("claims")
+    if held and held != item.id:
+        with suppress(NotFound):  # removed while its lock was awaited
+            await release(db, actor, queue, await lock_item(db, actor, queue, held), reviewer, only_own=True)
+    if taken := await _take(db, actor, queue, item.id, terms):
+        return taken
+    shown = await get_item(db, actor, queue, item.id, reviewer)
+    if shown.claimed_by and reviewer not in item.answered_by + item.skipped_by:
+        raise Conflict(f"item {item.id} is held by {shown.claimed_by}", code="HELD", claimed_by=shown.claimed_by)
+    raise Conflict(f"item {item.id} needs no further review from you", code="NOT_CLAIMABLE")
+
+
+async def others_hold_work_for(db: Db, queue: QueueRow, reviewer: str) -> bool:
+    """Whether a claim that lapses or is released could give this reviewer something to do."""
+    return bool(await db.value(_OTHERS_HOLD_MY_WORK, queue=queue.id, reviewer=reviewer))
+
+
+async def _begin(db: Db, queue: QueueRow, reviewer: str) -> dict[str, Any]:
     await db.take_turns(f"claim {queue.id} {reviewer}")  # two tabs of one reviewer get one item
-    terms = {
+    return {
         "queue": queue.id,
         "reviewer": reviewer,
         "needed": queue.reviewers_per_item,
         "minutes": queue.reservation_minutes,
+        "active": queue.archived_at is None,
     }
+
+
+async def _claim(db: Db, actor: Actor, queue: QueueRow, reviewer: str) -> Item | None:
+    terms = await _begin(db, queue, reviewer)
     held = await db.value(_LOCK_HELD, **terms)
     if held and await db.execute(_RENEW, item=held, **terms):
+        await bind_answer(db, queue, held)
         return await get_item(db, actor, queue, held, reviewer)
+    queue.refuse_if_archived("claims")
     # The planner cannot tell that nearly every pending item has a place, and might check and sort them all.
     await db.execute("SET LOCAL enable_sort = off")
     for search in _SEARCHES:
         while found := await db.value(search, **terms):
-            if await db.execute(_TAKE, item=found, **terms):
-                item = await get_item(db, actor, queue, found, reviewer)
-                await record_for_item(db, actor, Action.ITEM_CLAIMED, queue, item, reviewer)
+            if item := await _take(db, actor, queue, found, terms):
                 return item
     return None
 
 
-async def release(db: Db, actor: Actor, queue: QueueRow, item: LockedItem, reviewer: str, *, later: bool) -> None:
+async def _take(db: Db, actor: Actor, queue: QueueRow, item_id: str, terms: dict[str, Any]) -> Item | None:
+    if not await db.execute(_TAKE, item=item_id, **terms):
+        return None
+    await bind_answer(db, queue, item_id)
+    item = await get_item(db, actor, queue, item_id, terms["reviewer"])
+    await record_for_item(db, actor, Action.ITEM_CLAIMED, queue, item, terms["reviewer"])
+    return item
+
+
+async def release(
+    db: Db, actor: Actor, queue: QueueRow, item: ItemRow, reviewer: str, *, later: bool = False, only_own: bool = False
+) -> None:
     """One's own claim or, with none, everyone else's. `later` also offers the item to this reviewer last."""
     of_item = {"queue": queue.id, "item": item.id}
     holders = await db.column(f"SELECT reviewer FROM queue_claims WHERE {OF_ITEM} AND claimed_until > now()", **of_item)
-    if reviewer in holders or later:
+    if reviewer in holders or later or only_own:
         holders = [holder for holder in holders if holder == reviewer]
     elif holders:
         actor.require(Permission.MANAGE_EVALUATIONS)
@@ -108,10 +168,10 @@ async def release(db: Db, actor: Actor, queue: QueueRow, item: LockedItem, revie
         await record_for_item(db, actor, Action.ITEM_RELEASED, queue, item, reviewer)
 
 
-async def end_claims(db: Db, queue: QueueRow, item: LockedItem, reviewer: str) -> None:
+async def end_claims(db: Db, queue: QueueRow, item: ItemRow, reviewer: str) -> None:
     """After a review: the reviewer's own claim, and the newest of those for which no place is left."""
     if item.status == "pending":
         places = queue.reviewers_per_item - len(item.answered_by)
         await db.execute(_END_SURPLUS, queue=queue.id, item=item.id, reviewer=reviewer, places=places)
     else:
-        await db.execute(_END_ALL, queue=queue.id, item=item.id)
+        await db.execute(f"{END_CLAIMS} WHERE {OF_ITEM}", queue=queue.id, item=item.id)

@@ -1,17 +1,18 @@
 """Reading queues. Every use of a queue starts here, so this is where a reviewer is confined to theirs."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
-from tracedesk.platform.errors import NotFound
-from tracedesk.platform.paging import Listing, PageQuery, Where
-from tracedesk.queues.counting import COUNTS_OF_Q, counts_of
-from tracedesk.queues.schemas import Counts, Queue, QueuePage
+from tracedesk.platform.errors import Conflict, NotFound
+from tracedesk.platform.paging import MAX_PAGE, Listing, Where
+from tracedesk.queues.counting import RESERVED_IN_Q, TALLY_OF_Q, Tally
+from tracedesk.queues.reviewers import Names
+from tracedesk.queues.schemas import Queue, QueuePage, QueueQuery, TargetType
 from tracedesk.scores.schemas import QUEUE_ID
 
 Lock = Literal["", "FOR NO KEY UPDATE", "FOR UPDATE"]
@@ -23,26 +24,44 @@ class QueueRow(Struct, kw_only=True):
     description: str | None = None
     instructions: str | None = None
     score_configs: list[str] = []
-    target_type: str = "trace"
+    optional: list[str] = []
+    target_type: TargetType = "trace"
     form: str = "scores"
     mode: str = "shared"
     reservation_minutes: int = 10
     reviewers_per_item: int = 1
+    adjudicate: bool = False
+    tolerance: float = 0
     assignees: list[str] = []
+    filter: dict[str, Any] | None = None
+    auto_fill: dict[str, Any] | None = None
+    dataset: str | None = None
+    created_by: str | None = None
     created_at: datetime
     updated_at: datetime
+    archived_at: datetime | None = None
 
     @property
     def public_id(self) -> str:
         return f"aq_{self.id}"
 
+    @property
+    def shows_other_scores(self) -> bool:
+        return self.mode == "shared" and self.form == "scores"
+
+    def refuse_if_archived(self, refused: str) -> None:
+        if self.archived_at:
+            raise Conflict(f"the queue {self.name} is archived, so it takes no new {refused}", code="QUEUE_ARCHIVED")
+
 
 class _CountedRow(QueueRow, kw_only=True):
-    counts: list[int]
+    tally: list[int]
+    reserved: int
 
 
 _COLUMNS = ", ".join(QueueRow.__struct_fields__)
-_QUEUES = Listing("queues", _CountedRow, f"{_COLUMNS}, {COUNTS_OF_Q} AS counts", "queues q", {"name": str})
+_COUNTED = f"{_COLUMNS}, {TALLY_OF_Q} AS tally, {RESERVED_IN_Q} AS reserved"
+_QUEUES = Listing("queues", _CountedRow, _COUNTED, "queues q", {"name": str})
 
 
 def is_confined(actor: Actor) -> bool:
@@ -70,16 +89,52 @@ async def queue_named(db: Db, actor: Actor, name_or_id: str, lock: Lock = "") ->
     return queue
 
 
-async def describe(db: Db, queue: QueueRow) -> Queue:
-    return _present(queue, await counts_of(db, queue.id))
+async def queue_to_review(db: Db, actor: Actor, name_or_id: str) -> QueueRow:
+    """For entering a review. What finishes an item cannot change until this transaction ends.
+
+    With one reviewer an item, any change can only ask for more, and may as well come just after.
+    """
+    queue = await queue_named(db, actor, name_or_id)
+    return await with_rules_held(db, actor, queue) if queue.reviewers_per_item > 1 else queue
 
 
-async def list_queues(db: Db, actor: Actor, query: PageQuery) -> QueuePage:
-    rows, paging = await _QUEUES.page(db, _visible_to(actor), query)
-    return QueuePage(queues=[_present(row, Counts(*row.counts)) for row in rows], **paging)
+async def with_rules_held(db: Db, actor: Actor, queue: QueueRow, *, to_change: bool = False) -> QueueRow:
+    await db.take_turns(f"rules of {queue.id}", shared=not to_change)
+    return await queue_named(db, actor, queue.public_id, "FOR NO KEY UPDATE" if to_change else "")
 
 
-def _present(queue: QueueRow, counts: Counts) -> Queue:
-    fields = msgspec.structs.asdict(queue)
-    fields.update(id=queue.public_id, counts=counts)
-    return Queue(**fields)
+async def describe(db: Db, reader: Actor, queue: QueueRow) -> Queue:
+    sql = f"SELECT {_COUNTED} FROM queues q WHERE project_id = %(project)s AND id = %(id)s"
+    for described in await _present(db, reader, await db.all(_CountedRow, sql, id=queue.id)):
+        return described
+    raise NotFound(f"there is no queue {queue.name}")
+
+
+async def list_queues(db: Db, reader: Actor, query: QueueQuery) -> QueuePage:
+    where = _visible_to(reader)
+    where.add("(archived_at IS NOT NULL) = {}", query.archived)
+    rows, paging = await _QUEUES.page(db, where, query)
+    return QueuePage(queues=await _present(db, reader, rows), **paging)
+
+
+async def every_queue(db: Db, reader: Actor, *, archived: bool | None = None) -> list[Queue]:
+    queues, query = [], QueueQuery(limit=MAX_PAGE, archived=archived)
+    while True:
+        page = await list_queues(db, reader, query)
+        queues += page.queues
+        if not page.next_cursor:
+            return queues
+        query.cursor = page.next_cursor
+
+
+async def _present(db: Db, reader: Actor, rows: list[_CountedRow]) -> list[Queue]:
+    names = await Names.of(db, reader, (row.created_by for row in rows))
+    queues = []
+    for row in rows:
+        fields = msgspec.structs.asdict(row)
+        tally = Tally(*fields.pop("tally"))
+        fields.update(id=row.public_id, counts=tally.counts, disputed=tally.disputed, created_by=names[row.created_by])
+        if is_confined(reader):  # a filter can name an end user, or give away a judge's verdict
+            del fields["filter"]
+        queues.append(Queue(**fields))
+    return queues

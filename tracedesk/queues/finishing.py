@@ -1,78 +1,107 @@
-"""Completing, submitting, skipping and reopening: every change of an item's status."""
-
-from typing import Any
+"""What reviewers and editors do to an item: completing, submitting, skipping, resolving and reopening."""
 
 from tracedesk.audit.actions import Action
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
-from tracedesk.platform.errors import Conflict
-from tracedesk.platform.models import now
-from tracedesk.platform.schemas import new_id
-from tracedesk.queues import answering, claiming, counting, reviews
+from tracedesk.platform.errors import Conflict, Invalid
+from tracedesk.queues import answering, claiming, pass_fail, reviews, settling
 from tracedesk.queues.finding import QueueRow
-from tracedesk.queues.items import LockedItem, get_item, lock_item, record_for_item
+from tracedesk.queues.item_schemas import Annotation, Item, Resolution, Submission
+from tracedesk.queues.items import ItemRow, get_item, lock_item, record_for_item
 from tracedesk.queues.reviewers import Names
-from tracedesk.queues.reviews import ReviewRow
-from tracedesk.queues.schemas import Item, Status, Submission
+from tracedesk.queues.reviews import CURRENT, ReviewRow
 
-_SAVE = """
-UPDATE queue_items
-SET status = %(status)s, answered_by = %(answered_by)s, skipped_by = %(skipped_by)s, completed_by = %(completed_by)s,
-    completed_at = CASE WHEN %(status)s <> 'pending' THEN now() END, skip_reason = %(skip_reason)s
-WHERE project_id = %(project)s AND queue_id = %(queue)s AND id = %(item)s
-"""
-_ACTIONS = {"pending": Action.ITEM_REVIEWED, "completed": Action.ITEM_COMPLETED, "skipped": Action.ITEM_SKIPPED}
+_HAS_ENOUGH = ("completed", "disputed")
 
 
 async def complete(db: Db, actor: Actor, queue: QueueRow, item_id: str, reviewer: str) -> Item:
     """With the scores that are already on the target, whoever wrote them."""
     item = await lock_item(db, actor, queue, item_id)
-    if item.status == "completed":
-        raise await _already_completed(db, actor, item)
-    review = ReviewRow(id=new_id(), reviewer=reviewer, outcome="answered", saw_other_scores=True, created_at=now())
+    answering.require_form(queue, "complete")
+    if item.status in _HAS_ENOUGH:
+        raise await _too_late(db, actor, item)
+    review = ReviewRow(reviewer=reviewer, outcome="answered", saw_other_scores=True)
     await answering.require_every_score(db, queue, item, review)
-    await _conclude(db, actor, queue, item, review)
+    await settling.enter(db, actor, queue, item, review)
     return await get_item(db, actor, queue, item.id, reviewer)
 
 
-async def submit(db: Db, actor: Actor, queue: QueueRow, item_id: str, reviewer: str, submission: Submission) -> Item:
+async def submit(
+    db: Db, actor: Actor, queue: QueueRow, item_id: str, reviewer: str, form: Submission | Annotation
+) -> Item:
     """The reviewer's own scores and the completion, together or not at all. Whoever loses a race keeps theirs."""
     item = await lock_item(db, actor, queue, item_id)
-    may_have_reviewed = reviewer in item.answered_by or item.status == "completed"
-    earlier = await reviews.current_review(db, queue, item.id, reviewer) if may_have_reviewed else None
-    is_repeat = earlier is not None and answering.says_the_same(earlier, submission)
+    answering.require_form(queue, "annotate" if isinstance(form, Annotation) else "submit")
+    submission = pass_fail.as_submission(form) if isinstance(form, Annotation) else form
+    has_enough, has_answered = item.status in _HAS_ENOUGH, reviewer in item.answered_by
+    earlier = (
+        await reviews.load(db, reviews.by_reviewer(queue, item.id, reviewer)) if has_enough or has_answered else []
+    )
+    is_repeat = any(answering.says_the_same(queue, review, submission) for review in earlier)
 
-    if item.status == "completed" and reviewer not in item.answered_by:
+    if has_enough and not has_answered:
         if not submission.scores:
-            raise await _already_completed(db, actor, item)
+            raise await _too_late(db, actor, item)
         if not is_repeat:
             await _keep_late_review(db, actor, queue, item, reviewer, submission)
-        refusal = await _already_completed(db, actor, item, "your scores were kept")
+        refusal = await _too_late(db, actor, item, "your scores were kept")
         refusal.extra["scores_kept"] = True
         await db.commit()
         raise refusal
     if not is_repeat:
-        if item.status == "completed":
-            raise await _already_completed(db, actor, item, "reopen it to change your answers")
+        if has_enough:
+            raise await _too_late(db, actor, item, "reopen it to change your answers")
         review = await answering.checked_review(db, actor, queue, item, reviewer, submission)
         await answering.require_every_score(db, queue, item, review)
-        await _conclude(db, actor, queue, item, review)
+        await settling.enter(db, actor, queue, item, review)
     return await get_item(db, actor, queue, item.id, reviewer)
 
 
 async def skip(db: Db, actor: Actor, queue: QueueRow, item_id: str, reviewer: str, reason: str | None) -> Item:
-    """An item that is already skipped keeps its first skipper, who alone can reword the reason."""
+    """An item that is already skipped keeps its skipper, who alone can reword the reason."""
     item = await lock_item(db, actor, queue, item_id)
-    if item.status == "completed":
-        raise await _already_completed(db, actor, item, "reopen it before skipping it")
+    if item.status in _HAS_ENOUGH:
+        raise await _too_late(db, actor, item, "reopen it before skipping it")
     if reviewer in item.answered_by:
         raise Conflict(f"you have already answered item {item.id}")
     reason = reason or None
     rewords = item.completed_by == reviewer and reason not in (None, item.skip_reason)
     if rewords or (item.status == "pending" and reviewer not in item.skipped_by):
-        review = ReviewRow(id=new_id(), reviewer=reviewer, outcome="skipped", note=reason, created_at=now())
-        await _conclude(db, actor, queue, item, review)
+        await settling.enter(db, actor, queue, item, ReviewRow(reviewer=reviewer, outcome="skipped", note=reason))
     return await get_item(db, actor, queue, item.id, reviewer)
+
+
+async def resolve(db: Db, actor: Actor, queue: QueueRow, item_id: str, decider: str, resolution: Resolution) -> Item:
+    """Finish an open item with the reviews that it has, and with a decision that stands above them."""
+    item = await lock_item(db, actor, queue, item_id)
+    if resolution.verdict and queue.form != "pass_fail":
+        raise Invalid(f"`verdict` is for the pass_fail form; the queue {queue.name} is decided by `scores`")
+    answers = pass_fail.decided_in(resolution) if queue.form == "pass_fail" else resolution.scores
+    if answers:
+        actor.require(Permission.ANSWER)
+    standing = await reviews.load(db, reviews.of_item(queue, item.id, CURRENT))
+    # A decision between people's answers is a person's too, whoever relays it.
+    is_human = resolution.human_annotated or queue.form == "pass_fail"
+    is_human |= any(answer.human_annotated for review in standing for answer in review.answers)
+    submission = Submission(scores=answers, note=resolution.note, human_annotated=is_human)
+    if item.status in ("completed", "skipped"):
+        own = (review for review in standing if (review.outcome, review.reviewer) == ("decision", decider))
+        if not any(answering.says_the_same(queue, review, submission) for review in own):
+            raise await _too_late(db, actor, item, "reopen it first")
+        return await get_item(db, actor, queue, item.id, decider)
+
+    decision = await answering.checked_review(db, actor, queue, item, decider, submission)
+    if not item.answered_by:
+        await answering.require_every_score(db, queue, item, decision)
+    decision.outcome, decision.published, decision.saw_other_scores = "decision", True, True
+    for score in decision.answers:
+        score.decision = True
+    await reviews.publish(db, actor, reviews.of_item(queue, item.id))
+    await reviews.save(db, actor, queue, item, decision)
+    await settling.save_item(db, queue, item, "completed", [decision])
+    await claiming.end_claims(db, queue, item, decider)
+    await record_for_item(db, actor, Action.ITEM_RESOLVED, queue, item, decider)
+    return await get_item(db, actor, queue, item.id, decider)
 
 
 async def release(db: Db, actor: Actor, queue: QueueRow, item_id: str, reviewer: str, *, later: bool) -> Item:
@@ -87,72 +116,52 @@ async def reopen(db: Db, actor: Actor, queue: QueueRow, item_id: str, reviewer: 
     """Back to pending; for an item that is pending already, this releases the claim."""
     item = await lock_item(db, actor, queue, item_id)
     if item.status == "pending":
-        await claiming.release(db, actor, queue, item, reviewer, later=False)
+        await claiming.release(db, actor, queue, item, reviewer)
     else:
-        if item.answered_by + item.skipped_by != [reviewer]:
-            actor.require(Permission.MANAGE_EVALUATIONS)
-        await reviews.supersede(db, reviews.of_item(queue, item.id))
-        await record_for_item(db, actor, Action.ITEM_REOPENED, queue, item, reviewer, before={"status": item.status})
-        item.answered_by, item.skipped_by = [], []
-        await _save(db, queue, item, "pending", None)
+        await _start_over(db, actor, queue, item, reviewer)
     return await get_item(db, actor, queue, item.id, reviewer)
 
 
-async def _conclude(db: Db, actor: Actor, queue: QueueRow, item: LockedItem, review: ReviewRow) -> None:
-    """Enter a review, in place of any earlier one by its author, and finish the item if it now has enough."""
-    if review.reviewer in item.answered_by + item.skipped_by:
-        await _supersede_own(db, queue, item, review.reviewer)
-    item.answered_by = [who for who in item.answered_by if who != review.reviewer]
-    item.skipped_by = [who for who in item.skipped_by if who != review.reviewer]
-    others_have_reviewed = bool(item.answered_by or item.skipped_by)
-    (item.answered_by if review.outcome == "answered" else item.skipped_by).append(review.reviewer)
-
-    status: Status = "pending"
-    if len(item.answered_by) >= queue.reviewers_per_item:
-        status = "completed"
-    elif len(item.skipped_by) >= queue.reviewers_per_item:
-        status = "skipped"
-    review.published = status != "pending"
-    await reviews.save(db, queue, item.id, review)
-    if review.published and others_have_reviewed:
-        await reviews.publish(db, reviews.of_item(queue, item.id))
-    await _save(db, queue, item, status, review)
-    await claiming.end_claims(db, queue, item, review.reviewer)
-    details: dict[str, Any] = {} if review.published else {"outcome": review.outcome}
-    await record_for_item(db, actor, _ACTIONS[status], queue, item, review.reviewer, **details)
+async def undo(db: Db, actor: Actor, queue: QueueRow, item_id: str, reviewer: str) -> Item:
+    """Take back one's own answer or skip, and nobody else's."""
+    item = await lock_item(db, actor, queue, item_id)
+    if item.status == "pending":
+        if await settling.take_back(db, queue, item, reviewer):
+            await settling.save_item(db, queue, item, "pending", [])
+            await record_for_item(db, actor, Action.REVIEW_WITHDRAWN, queue, item, reviewer)
+    elif _is_own_work(item, reviewer):
+        await _start_over(db, actor, queue, item, reviewer)
+    else:
+        raise Conflict(f"others have reviewed item {item.id} too, so only reopening it can undo that", code="NOT_YOURS")
+    return await get_item(db, actor, queue, item.id, reviewer)
 
 
-async def _save(db: Db, queue: QueueRow, item: LockedItem, status: Status, last: ReviewRow | None) -> None:
-    await db.execute(
-        _SAVE,
-        queue=queue.id,
-        item=item.id,
-        status=status,
-        answered_by=item.answered_by,
-        skipped_by=item.skipped_by,
-        completed_by=last.reviewer if last and status != "pending" else None,
-        skip_reason=last.note if last and status == last.outcome == "skipped" else None,
-    )
-    if status != item.status:
-        await counting.adjust(db, queue.id, {item.status: -1, status: 1}, seq=item.seq)
-    item.status = status
+def _is_own_work(item: ItemRow, reviewer: str) -> bool:
+    return {*item.answered_by, *item.skipped_by, item.completed_by} == {reviewer}
+
+
+async def _start_over(db: Db, actor: Actor, queue: QueueRow, item: ItemRow, reviewer: str) -> None:
+    if not _is_own_work(item, reviewer):
+        actor.require(Permission.MANAGE_EVALUATIONS)
+    await reviews.supersede(db, reviews.of_item(queue, item.id))
+    await record_for_item(db, actor, Action.ITEM_REOPENED, queue, item, reviewer, before={"status": item.status})
+    item.answered_by, item.skipped_by = [], []
+    await settling.save_item(db, queue, item, "pending", [])
 
 
 async def _keep_late_review(
-    db: Db, actor: Actor, queue: QueueRow, item: LockedItem, reviewer: str, submission: Submission
+    db: Db, actor: Actor, queue: QueueRow, item: ItemRow, reviewer: str, submission: Submission
 ) -> None:
     review = await answering.checked_review(db, actor, queue, item, reviewer, submission)
     review.outcome, review.published = "late", True
-    await _supersede_own(db, queue, item, reviewer)
-    await reviews.save(db, queue, item.id, review)
+    await reviews.supersede(db, reviews.by_reviewer(queue, item.id, reviewer))
+    await reviews.save(db, actor, queue, item, review)
     await record_for_item(db, actor, Action.ITEM_REVIEWED, queue, item, reviewer, outcome=review.outcome)
 
 
-async def _supersede_own(db: Db, queue: QueueRow, item: LockedItem, reviewer: str) -> None:
-    await reviews.supersede(db, reviews.of_item(queue, item.id, "reviewer = %(reviewer)s", reviewer=reviewer))
-
-
-async def _already_completed(db: Db, reader: Actor, item: LockedItem, advice: str = "") -> Conflict:
-    winner = (await Names.of(db, reader, [item.completed_by])).fields("completed_by", item.completed_by)
-    message = f"item {item.id} was already completed by {winner['completed_by']}"
+async def _too_late(db: Db, reader: Actor, item: ItemRow, advice: str = "") -> Conflict:
+    last = item.completed_by or item.answered_by[-1]
+    winner = (await Names.of(db, reader, [last])).fields("completed_by", last)
+    done = {"disputed": "given its last review", "skipped": "skipped"}.get(item.status, "completed")
+    message = f"item {item.id} was already {done} by {winner['completed_by']}"
     return Conflict(f"{message}; {advice}" if advice else message, code="ALREADY_COMPLETED", **winner)

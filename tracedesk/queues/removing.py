@@ -24,7 +24,7 @@ class _Gone(Struct):
 
 async def remove_item(db: Db, actor: Actor, queue: QueueRow, item_id: str) -> None:
     item = await lock_item(db, actor, queue, item_id)
-    await reviews.leave_scores_behind(db, reviews.of_item(queue, item.id))
+    await reviews.leave_scores_behind(db, actor, reviews.of_item(queue, item.id))
     await _delete_items(
         db, "project_id = %(project)s AND queue_id = %(queue)s AND id = %(id)s", queue=queue.id, id=item.id
     )
@@ -34,15 +34,14 @@ async def remove_item(db: Db, actor: Actor, queue: QueueRow, item_id: str) -> No
 async def delete_queue(db: Db, actor: Actor, name: str, confirm: str | None) -> confirming.Deletion:
     queue = await queue_named(db, actor, name, "FOR UPDATE" if confirm else "")
     if not confirming.is_confirmed(confirm, queue.name):
-        counts = await counting.counts_of(db, queue.id)
-        items = counts.pending + counts.completed + counts.skipped
+        items = (await counting.counts_of(db, queue.id)).total
         return confirming.dry_run(queue.name, annotation_queues=1, annotation_items=items)
     in_queue = Where("project_id = %(project)s", "queue_id = %(queue)s", queue=queue.id)
     # Items before anything else, as in every other change, so that a review in flight finishes first.
     items = await db.value(
         f"SELECT count(*) FROM (SELECT FROM queue_items WHERE {in_queue} FOR UPDATE) i", queue=queue.id
     )
-    await reviews.leave_scores_behind(db, in_queue)
+    await reviews.leave_scores_behind(db, actor, in_queue)
     await db.execute("DELETE FROM queues WHERE project_id = %(project)s AND id = %(queue)s", queue=queue.id)
     deletion = confirming.deleted(annotation_queues=1, annotation_items=items)
     await record(db, actor, Action.QUEUE_DELETED, queue.public_id, queue.name, deleted=deletion.deleted)

@@ -37,6 +37,11 @@ def reviewer_for(actor: Actor, annotator: str | None) -> str:
     return by_name(annotator)
 
 
+def acting_reviewer(actor: Actor) -> str:
+    """Where a call names no annotator, a key goes by its own name."""
+    return by_account(actor.account_id) if actor.account_id else by_name(actor.label)
+
+
 class Names:
     """Reviewers as one reader sees them."""
 
@@ -46,6 +51,10 @@ class Names:
     @classmethod
     async def of(cls, db: Db, reader: Actor, reviewers: Iterable[str | None]) -> "Names":
         return cls(await name_accounts(db, reader, map(account_of, reviewers)))
+
+    def __getitem__(self, reviewer: str | None) -> str | None:
+        account = account_of(reviewer)
+        return self._people[account].name if account else annotator_of(reviewer)
 
     def fields(self, field: str, reviewer: str | None) -> dict[str, Any]:
         """For a reply: `field`, and for an account `field_account` and `field_standing`."""

@@ -12,14 +12,14 @@ from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import difference, record, settings_only
 from tracedesk.platform.access import Actor
 from tracedesk.platform.database import Db
-from tracedesk.platform.errors import NotFound
+from tracedesk.platform.errors import Invalid, NotFound
 from tracedesk.platform.paging import Listing, PageQuery, Where
 from tracedesk.platform.schemas import new_id
 from tracedesk.scores.rules import check_definition
-from tracedesk.scores.schemas import Config, ConfigPage, Definition
+from tracedesk.scores.schemas import CONFIG_ID, Config, ConfigPage, Definition, Version, VersionPage
 
 _FREE_TEXT = ("description", "instructions")
-_COLUMNS = "c.id, c.name, c.created_at, v.version, v.definition, v.created_at AS updated_at"
+_COLUMNS = "c.id, c.name, c.deleted, c.created_at, v.version, v.definition, v.created_at AS updated_at"
 _VERSIONS = "score_configs c JOIN score_config_versions v ON v.project_id = c.project_id AND v.config_id = c.id"
 _CURRENT = "c.project_id = %(project)s AND v.version = c.latest_version AND NOT c.deleted"
 
@@ -37,6 +37,7 @@ WHERE project_id = %(project)s AND name = %(name)s
 class _Row(Struct):
     id: str
     name: str
+    deleted: bool
     version: int
     definition: dict[str, Any]
     created_at: datetime
@@ -47,6 +48,7 @@ class _Row(Struct):
             id=f"ev_{self.id}",
             name=self.name,
             version=self.version,
+            deleted=self.deleted,
             created_at=self.created_at,
             updated_at=self.updated_at,
             **self.definition,
@@ -54,25 +56,64 @@ class _Row(Struct):
 
 
 _CONFIGS = Listing("score configs", _Row, _COLUMNS, _VERSIONS, {"c.name": str})
+_HISTORY = Listing("versions", _Row, _COLUMNS, _VERSIONS, {"v.version": Version}, newest_first=True)
+
+# A name, and one of its versions or None for the current one.
+Reference = tuple[str, int | None]
+
+
+class _Found(_Row):
+    latest_version: int
+
+
+async def configs_at(db: Db, references: Iterable[Reference]) -> dict[Reference, Config]:
+    """A deleted config has no current version, but keeps all the numbered ones."""
+    wanted = set(references)
+    sql = f"""
+    SELECT {_COLUMNS}, c.latest_version FROM {_VERSIONS} WHERE c.project_id = %(project)s AND c.name = ANY(%(names)b)
+    AND (v.version = c.latest_version OR v.version = ANY(%(versions)s::int[]))
+    """
+    names, versions = {name for name, _ in wanted}, {version for _, version in wanted if version}
+    found: dict[Reference, Config] = {}
+    for row in await db.all(_Found, sql, names=list(names), versions=list(versions)):
+        found[row.name, row.version] = config = row.config()
+        if row.version == row.latest_version and not row.deleted:
+            found[row.name, None] = config
+    return {reference: config for reference, config in found.items() if reference in wanted}
 
 
 async def current_configs(db: Db, names: Iterable[str]) -> dict[str, Config]:
-    sql = f"SELECT {_COLUMNS} FROM {_VERSIONS} WHERE {_CURRENT} AND c.name = ANY(%(names)b)"
-    return {row.name: row.config() for row in await db.all(_Row, sql, names=list(set(names)))}
+    return {name: config for (name, _), config in (await configs_at(db, ((name, None) for name in names))).items()}
 
 
-async def config_at(db: Db, name: str, version: int) -> Config | None:
-    """Also of a config that has been deleted."""
-    where = "c.project_id = %(project)s AND c.name = %(name)s AND v.version = %(version)s"
-    row = await db.first(_Row, f"SELECT {_COLUMNS} FROM {_VERSIONS} WHERE {where}", name=name, version=version)
-    return row.config() if row else None
+async def name_of(db: Db, name_or_id: str) -> str:
+    by_id = CONFIG_ID.fullmatch(name_or_id)
+    sql = "SELECT name FROM score_configs WHERE project_id = %(project)s AND id = %(id)s"
+    return (by_id and await db.value(sql, id=by_id[1])) or name_or_id
 
 
-async def get_config(db: Db, name: str, version: int | None = None) -> Config:
-    config = await config_at(db, name, version) if version else (await current_configs(db, [name])).get(name)
+async def get_config(db: Db, name_or_id: str, version: int | None = None) -> Config:
+    name = await name_of(db, name_or_id)
+    config = (await configs_at(db, [(name, version)])).get((name, version))
     if config is None:
-        raise NotFound(f"there is no score config {name}" + (f" at version {version}" if version else ""))
+        raise NotFound(f"there is no score config {name[:200]}" + (f" at version {version}" if version else ""))
     return config
+
+
+async def list_versions(db: Db, name_or_id: str, query: PageQuery) -> VersionPage:
+    """Newest first; also of a config that has been deleted."""
+    name = await name_of(db, name_or_id)
+    rows, paging = await _HISTORY.page(db, Where("c.project_id = %(project)s", "c.name = %(name)s", name=name), query)
+    if not rows and not query.cursor:
+        raise NotFound(f"there is no score config {name[:200]}")
+    return VersionPage(versions=[row.config() for row in rows], **paging)
+
+
+async def versions_of(db: Db, name: str) -> dict[int | None, Config]:
+    sql = (
+        f"SELECT {_COLUMNS} FROM {_VERSIONS} WHERE c.project_id = %(project)s AND c.name = %(name)s ORDER BY v.version"
+    )
+    return {row.version: row.config() for row in await db.all(_Row, sql, name=name)}
 
 
 async def list_configs(db: Db, query: PageQuery) -> ConfigPage:
@@ -83,6 +124,8 @@ async def list_configs(db: Db, query: PageQuery) -> ConfigPage:
 async def put_config(db: Db, actor: Actor, name: str, definition: Definition) -> tuple[Config, bool]:
     """Returns the config and whether it is new. The same definition again writes nothing."""
     check_definition(definition)
+    if CONFIG_ID.fullmatch(name):
+        raise Invalid("a score config's name must not look like a score config's id")
     await db.take_turns(f"score config {db.project_id} {name}")
     current = (await current_configs(db, [name])).get(name)
     after = msgspec.structs.asdict(definition)
@@ -90,9 +133,10 @@ async def put_config(db: Db, actor: Actor, name: str, definition: Definition) ->
     if current and before == after:
         return current, False
     await db.execute(_ADD_VERSION, id=new_id(), name=name)
-    await db.execute(_DEFINE_VERSION, name=name, definition=Jsonb(settings_only(after, ())))
+    stored = {field: value for field, value in after.items() if value is not None and value is not False}
+    await db.execute(_DEFINE_VERSION, name=name, definition=Jsonb(stored))
     config = await get_config(db, name)
-    details = difference(before, after, _FREE_TEXT) if current else {"after": settings_only(after, _FREE_TEXT)}
+    details = difference(before, after, _FREE_TEXT) if current else {"after": settings_only(stored, _FREE_TEXT)}
     action = Action.CONFIG_UPDATED if current else Action.CONFIG_CREATED
     await record(db, actor, action, config.id, name, version=config.version, **details)
     return config, current is None
@@ -100,6 +144,7 @@ async def put_config(db: Db, actor: Actor, name: str, definition: Definition) ->
 
 async def delete_config(db: Db, actor: Actor, name: str) -> None:
     """Its scores, and the queues that ask for it, are untouched."""
+    name = await name_of(db, name)
     await db.take_turns(f"score config {db.project_id} {name}")
     config = await get_config(db, name)
     sql = "UPDATE score_configs SET deleted = true WHERE project_id = %(project)s AND name = %(name)s"

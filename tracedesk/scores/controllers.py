@@ -15,6 +15,7 @@ from tracedesk.scores.schemas import (
     ScoreIds,
     ScorePage,
     ScoreQuery,
+    VersionPage,
 )
 
 route = Routes("Scores")
@@ -37,6 +38,12 @@ async def put_score_config(db: Db, actor: Actor, name: Name, body: Definition) -
 async def get_score_config(db: Db, name: str, query: ConfigQuery) -> Config:
     """One score config, at its latest or a given version."""
     return await configs.get_config(db, name, query.version)
+
+
+@route("GET /score-configs/{name}/versions", Permission.READ)
+async def list_score_config_versions(db: Db, name: str, query: PageQuery) -> VersionPage:
+    """Every version of a score config, newest first, even once it is deleted."""
+    return await configs.list_versions(db, name, query)
 
 
 @route("DELETE /score-configs/{name}", Permission.MANAGE_EVALUATIONS)

@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, CheckConstraint, Double, Text, UniqueConstraint, false
+from sqlalchemy import JSON, CheckConstraint, Double, Index, Text, UniqueConstraint, false, text
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -14,7 +14,11 @@ from tracedesk.platform.models import (
     on_request,
     project_index,
     time_of_insert,
+    time_of_writing,
 )
+
+# An arbitrary order of targets, the same each time. Its start is a random sample, however many there are.
+LOT = "hashtext(COALESCE(trace_id::text, session_id))"
 
 
 class ScoreConfig(ProjectModel):
@@ -49,6 +53,12 @@ class Score(ProjectModel):
         CheckConstraint("num_nonnulls(value, string_value) = 1", name="one_value"),
         project_index("scores_by_time", "timestamp", "id", where=on_request("timestamp")),
         project_index("scores_by_name", "name", "timestamp", "id", where=on_request("timestamp")),
+        Index(
+            "scores_by_lot",
+            *("project_id", "name", "human_annotated", text(LOT)),
+            postgresql_where=text(f"NOT superseded AND {on_request('written_at')}"),
+        ),
+        project_index("scores_by_arrival", "written_at", where=on_request("written_at")),
         project_index("scores_by_trace", "trace_id", "name", where="trace_id IS NOT NULL"),
         project_index("scores_by_observation", "observation_id", where="observation_id IS NOT NULL"),
         project_index("scores_by_session", "session_id", where="session_id IS NOT NULL"),
@@ -65,10 +75,13 @@ class Score(ProjectModel):
     data_type: Mapped[str] = mapped_column(Text)
     value: Mapped[float | None] = mapped_column(Double)
     string_value: Mapped[str | None] = mapped_column(Text)
+    # Of a multiple choice; `string_value` then lists the same, for reading.
+    string_values: Mapped[list[str] | None] = mapped_column(JSONB)
     verdict: Mapped[str | None] = mapped_column(Text)
     comment: Mapped[str | None] = mapped_column(Text)
     metadata_: Mapped[Any | None] = mapped_column("metadata", JSON)
     timestamp: Mapped[datetime] = mapped_column(Timestamp)
+    written_at: Mapped[datetime] = time_of_writing()
     config_version: Mapped[int | None]
     judge_version: Mapped[str | None] = mapped_column(Text)
     human_annotated: Mapped[bool]
@@ -81,3 +94,7 @@ class Score(ProjectModel):
     # Set while a current review stands behind the score; only that review can then change it.
     review_id: Mapped[str | None] = mapped_column(HexId)
     superseded: Mapped[bool] = mapped_column(server_default=false())
+    # Given in a review that showed no other score.
+    blind: Mapped[bool] = mapped_column(server_default=false())
+    # An editor's ruling on a disputed item.
+    decision: Mapped[bool] = mapped_column(server_default=false())

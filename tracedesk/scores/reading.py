@@ -7,7 +7,7 @@ from tracedesk.platform.access import Actor
 from tracedesk.platform.database import REPLAN, Db
 from tracedesk.platform.errors import NotFound
 from tracedesk.platform.models import on_request
-from tracedesk.platform.paging import Listing, Where
+from tracedesk.platform.paging import MAX_PAGE, Listing, Where
 from tracedesk.platform.schemas import Id, Time
 from tracedesk.scores.schemas import QUEUE_ID, Author, Score, ScorePage, ScoreQuery, ScoreRow
 
@@ -44,10 +44,10 @@ async def list_scores(db: Db, reader: Actor, query: ScoreQuery) -> ScorePage:
     return ScorePage(scores=await present(db, reader, rows), **paging)
 
 
-async def latest_by_name(
+async def on_target(
     db: Db, names: list[str], *, trace_id: str | None, observation_id: str | None, session_id: str | None
-) -> dict[str, ScoreRow]:
-    """The newest score of each name on exactly this target: a trace's scores are not its steps'."""
+) -> list[ScoreRow]:
+    """Oldest first, and of exactly this target: a trace's scores are not its steps'."""
     where = Where("project_id = %(project)s")
     where.add("name = ANY({})", names)
     where.add("trace_id = {}", trace_id)
@@ -55,7 +55,7 @@ async def latest_by_name(
     where.add("coalesce(observation_id, '') = {}", observation_id or "")
     # Sorted here: an ORDER BY would tempt the planner to walk every score of that name.
     rows = await db.all(ScoreRow, f"SELECT {COLUMNS} FROM scores WHERE {where}", **where.params)
-    return {row.name: row for row in sorted(rows, key=lambda row: (row.timestamp, row.id))}
+    return sorted(rows, key=lambda row: (row.timestamp, row.id))
 
 
 async def present(db: Db, reader: Actor, rows: list[ScoreRow]) -> list[Score]:
@@ -85,3 +85,13 @@ async def current_on_traces(db: Db, reader: Actor, trace_ids: list[str]) -> dict
     for score in await present(db, reader, await db.all(ScoreRow, sql, ids=trace_ids)):
         by_trace[score.trace_id].append(score)
     return by_trace
+
+
+async def names_in_use(db: Db) -> list[str]:
+    """The first few hundred, in order. It hops from name to name, so the number of scores does not matter."""
+    after = f"SELECT min(name) FROM scores WHERE project_id = %(project)s AND {on_request('timestamp')} AND name >"
+    sql = f"""
+    WITH RECURSIVE names(last) AS ({after} '' UNION ALL SELECT ({after} last) FROM names WHERE last IS NOT NULL)
+    SELECT last FROM names WHERE last IS NOT NULL LIMIT {MAX_PAGE}
+    """
+    return await db.column(sql)

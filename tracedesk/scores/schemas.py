@@ -11,6 +11,7 @@ from tracedesk.platform.schemas import Id, IdOrMe, Input, Label, ObservationId, 
 MAX_SCORES_PER_CALL = 1000
 MAX_CATEGORIES = 200
 MAX_THREAD_ID = 500
+MAX_VALUE = 1e100  # so that sums of squares stay finite
 
 DataType = Literal["numeric", "boolean", "categorical", "text"]
 Verdict = Literal["pass", "fail", "warning"]
@@ -21,6 +22,9 @@ ScoreName = Annotated[
     str, matching(r"(?!\s)[^\x00-\x1f\x7f]{1,200}(?<!\s)", "1 to 200 characters, with no space at either end")
 ]
 QUEUE_ID = re.compile("aq_([0-9a-fA-F]{32})")
+CONFIG_ID = re.compile("ev_([0-9a-fA-F]{32})")
+# The one score of the pass/fail form. It has no config.
+HUMAN_REVIEW = "human_review"
 Categories = Annotated[list[Label], Meta(max_length=MAX_CATEGORIES)]
 
 _EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
@@ -34,6 +38,7 @@ class Definition(Input, kw_only=True, omit_defaults=True):
     min: float | None = None
     max: float | None = None
     categories: Categories | None = None
+    multiple: bool = False
     description: Prose | None = None
     instructions: Prose | None = None
     method: Literal["human", "llm_judge", "code"] = "human"
@@ -48,6 +53,7 @@ class Config(Definition, kw_only=True):
     version: int
     method: Literal["human", "llm_judge", "code"]
     scope: Literal["single_turn", "thread"]
+    deleted: bool = False
     created_at: datetime
     updated_at: datetime
 
@@ -60,17 +66,24 @@ class ConfigPage(Page):
     score_configs: list[Config]
 
 
+class VersionPage(Page):
+    versions: list[Config]
+
+
 class Answer(Input, kw_only=True):
     name: ScoreName
     value: Annotated[float | bool | None, Meta(description="a number, true or false")] = None
     string_value: Prose | None = None
+    string_values: Annotated[list[Label], Meta(min_length=1, max_length=MAX_CATEGORIES)] | None = None
     comment: Prose | None = None
     data_type: DataType | None = None
     config_version: Version | None = None
 
     def __post_init__(self) -> None:
-        if (self.value is None) == (self.string_value is None):
-            raise ValueError("a score needs exactly one of `value` and `string_value`")
+        if [self.value, self.string_value, self.string_values].count(None) != 2:
+            raise ValueError("a score needs exactly one of `value` and `string_value` (or `string_values`)")
+        if abs(self.value or 0) > MAX_VALUE:
+            raise ValueError(f"`value` must lie between -{MAX_VALUE} and {MAX_VALUE}")
         if self.string_value is not None and not self.string_value.strip():
             raise ValueError("`string_value` must not be blank")
 
@@ -132,6 +145,9 @@ class ScoreRow(Struct, kw_only=True):
     queue_id: str | None = None
     review_id: str | None = None
     superseded: bool = False
+    string_values: list[str] | None = None
+    blind: bool = False
+    decision: bool = False
 
 
 class Author(Output, kw_only=True):
@@ -150,6 +166,7 @@ class Score(Output, kw_only=True):
     data_type: str
     value: float | None = None
     string_value: str | None = None
+    string_values: list[str] | None = None
     verdict: str | None = None
     comment: str | None = None
     metadata: Any = None
@@ -161,6 +178,8 @@ class Score(Output, kw_only=True):
     author: Author
     queue: str | None = None
     superseded: bool = False
+    blind: bool = False
+    decision: bool = False
 
 
 class ScoreQuery(PageQuery, kw_only=True):

@@ -22,24 +22,19 @@ _BATCH = Batch(
     value="float8", string_value="text", verdict="text", comment="text", metadata="json",
     timestamp="timestamptz", config_version="int", judge_version="text", human_annotated="bool", source="text",
     author_account="uuid", author_name="text", queue="text", queue_id="uuid", review_id="uuid",
-    superseded="bool",
+    superseded="bool", string_values="jsonb", blind="bool", decision="bool",
 )  # fmt: skip
 _INSERT = f"INSERT INTO scores (project_id, {_BATCH.columns}) SELECT %(project)s, * FROM {_BATCH.rows} ORDER BY id"
 
 
 async def checked_rows(db: Db, actor: Actor, scores: list[NewScore]) -> list[ScoreRow]:
     """Each score checked against its name's config, and signed by `actor`. Nothing is written."""
-    known: dict[tuple[str, int | None], Config | None] = {}
-    for name, config in (await configs.current_configs(db, (score.name for score in scores))).items():
-        known[name, None] = known[name, config.version] = config
+    known = await configs.configs_at(db, ((score.name, score.config_version) for score in scores))
     rows = []
     started = now()
     for position, score in enumerate(scores):
-        key = score.name, score.config_version
-        if score.config_version and key not in known:
-            known[key] = await configs.config_at(db, score.name, score.config_version)
         try:
-            row = _row(actor, score, known.get(key))
+            row = signed_row(actor, score, known.get((score.name, score.config_version)))
         except Invalid as refusal:
             where = f"score {position + 1} of {len(scores)}: " if len(scores) > 1 else ""
             raise Invalid(where + refusal.message, name=score.name) from None
@@ -49,18 +44,20 @@ async def checked_rows(db: Db, actor: Actor, scores: list[NewScore]) -> list[Sco
     return rows
 
 
-def _row(actor: Actor, score: NewScore, config: Config | None) -> ScoreRow:
+def signed_row(actor: Actor, score: NewScore, config: Config | None) -> ScoreRow:
     if score.config_version and config is None:
         raise Invalid(f"there is no score config {score.name} at version {score.config_version}")
+    data_type, choices = rules.checked_type(score, config), rules.choices_of(score, config)
     return ScoreRow(
         id=score.id or new_id(),
         trace_id=score.trace_id,
         observation_id=score.observation_id,
         session_id=score.session_id,
         name=score.name,
-        data_type=rules.checked_type(score, config),
+        data_type=data_type,
         value=None if score.value is None else float(score.value),
-        string_value=score.string_value,
+        string_value=", ".join(choices) if choices else score.string_value,
+        string_values=choices,
         verdict=score.verdict or rules.verdict_of(score, config),
         comment=score.comment or None,
         metadata=None if score.metadata is None else msgspec.Raw(msgspec.json.encode(score.metadata)),
@@ -108,7 +105,8 @@ async def _replace(db: Db, actor: Actor, again: dict[str, tuple[ScoreRow, NewSco
         changed.append(new)
     if changed:
         await db.execute(
-            f"{_INSERT} ON CONFLICT (project_id, id) DO UPDATE SET {_BATCH.overwrite}", **_BATCH.of(changed)
+            f"{_INSERT} ON CONFLICT (project_id, id) DO UPDATE SET {_BATCH.overwrite}, written_at = DEFAULT",
+            **_BATCH.of(changed),
         )
         ids = [row.id for row in changed]
         await record(db, actor, Action.SCORE_REPLACED, ids[0], changed[0].name, ids=ids)

@@ -7,13 +7,25 @@ from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import UnsupportedMedia
 from tracedesk.platform.http.parsing import MIB, BodyReader, HttpRequest
+from tracedesk.platform.http.replies import Reply
 from tracedesk.platform.http.routing import Rest, Routes
 from tracedesk.platform.paging import PageQuery
-from tracedesk.platform.schemas import Id
-from tracedesk.traces import ingesting, media, reading, threads
+from tracedesk.platform.schemas import Done, Id
+from tracedesk.traces import ingesting, media, pricing, reading, threads
 from tracedesk.traces.filtering import TraceFilter
 from tracedesk.traces.otlp import json, protobuf, replies
-from tracedesk.traces.schemas import Thread, ThreadPage, ThreadQuery, Trace, TracePage, TraceQuery, TurnsQuery
+from tracedesk.traces.schemas import (
+    Price,
+    Prices,
+    Rates,
+    Thread,
+    ThreadPage,
+    ThreadQuery,
+    Trace,
+    TracePage,
+    TraceQuery,
+    TurnsQuery,
+)
 
 OTLP_PATH = "/v1/traces"
 MAX_OTLP_BODY = 64 * MIB
@@ -65,3 +77,23 @@ async def get_thread(db: Db, id: Rest, query: TurnsQuery) -> Thread:
 async def get_media(db: Db, media_id: str) -> Response[Any]:
     """An image, or another file, that a trace refers to."""
     return await media.serve(db, media_id)
+
+
+@route("GET /api/v1/prices", Permission.READ)
+async def list_prices(db: Db) -> Prices:
+    """The project's prices per model, and the models in use that have none."""
+    return await pricing.list_prices(db)
+
+
+@route("PUT /api/v1/prices/{model}", Permission.MANAGE_EVALUATIONS)
+async def put_price(db: Db, actor: Actor, model: Rest, body: Rates) -> Reply[Price]:
+    """Set a model's price. It applies to every call of it, past or future, that reports no cost."""
+    price, created = await pricing.put_price(db, actor, model, body)
+    return Reply(price, 201 if created else 200)
+
+
+@route("DELETE /api/v1/prices/{model}", Permission.MANAGE_EVALUATIONS)
+async def delete_price(db: Db, actor: Actor, model: Rest) -> Done:
+    """Delete a model's price, so that the cost of its calls is unknown again."""
+    await pricing.delete_price(db, actor, model)
+    return Done(ok=True)

@@ -1,17 +1,19 @@
 """The one grammar of trace filters: for listing, for filling queues and for deleting."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
 
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Invalid
+from tracedesk.platform.http.parsing import convert
 from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import Where
 from tracedesk.platform.schemas import Input, Time, text_up_to
 from tracedesk.scores.schemas import Verdict
 from tracedesk.traces import terms
+from tracedesk.traces.costs import COST_OF_T
 
 MAX_REPEATS = 20
 
@@ -53,6 +55,26 @@ class TraceFilter(Input, kw_only=True, omit_defaults=True):
     q: Annotated[str, text_up_to(1000)] | None = None
 
 
+_REPEATABLE = ("tag", "score", "unscored")
+
+
+def read_stored(given: dict[str, Any]) -> TraceFilter:
+    """A filter as an object, in which a parameter may also be spelled as in a query string."""
+    fields: dict[str, Any] = {}
+    for name, value in given.items():
+        if value == "":
+            raise Invalid(f"`filter.{name[:100]}` is empty")
+        if name.startswith("metadata.") and isinstance(fields.setdefault("metadata", {}), dict):
+            fields["metadata"] = fields["metadata"] | {name.removeprefix("metadata."): value}
+        elif name == "metadata" and isinstance(value, dict):
+            fields[name] = fields.get(name, {}) | value
+        elif value is not None:
+            fields[name] = [value] if name in _REPEATABLE and isinstance(value, str) else value
+    wanted: TraceFilter = convert(fields, TraceFilter, "filter", strict=False)
+    matching_traces(wanted)
+    return wanted
+
+
 async def matching_for_a_page(db: Db, wanted: TraceFilter) -> Where:
     """Told to find only a page, the planner walks back in time, which for a rare word means through every trace.
     It cannot tell a rare word from an uncommon one, so a sample does."""
@@ -71,7 +93,7 @@ def matching_traces(wanted: TraceFilter, *, from_index: bool = False) -> Where:
         where.add(f"t.{column} = {{}}", getattr(wanted, column))
     if wanted.status:
         where.add("t.error_count > 0" if wanted.status == "error" else "t.error_count = 0")
-    where.add("t.total_cost >= {}", wanted.min_cost)
+    where.add(COST_OF_T + " >= {}", wanted.min_cost)
     where.add("t.latency_ms >= {}", wanted.min_latency_ms)
     where.add(f"t.id = ANY(ARRAY({_WITH_TERMS}))" if from_index else f"t.id IN ({_WITH_TERMS})", _terms(wanted) or None)
     where.add(_SCORED.format("s.verdict = {}"), wanted.verdict)
@@ -98,7 +120,8 @@ def _compare(where: Where, comparison: str) -> None:
         raise Invalid("`score` must be a name, a comparison and a value, such as accuracy<0.5 or tone=curt")
     name, operator, text = parts.groups()
     number = float(text) if _NUMBER.fullmatch(text) else {"true": 1.0, "false": 0.0}.get(text)
-    as_number, as_text = f"s.value {operator} {{}}", f"s.string_value {operator} {{}}"
+    is_chosen = "coalesce(s.string_values, to_jsonb(s.string_value)) ? {}"
+    as_number, as_text = f"s.value {operator} {{}}", is_chosen if operator == "=" else f"NOT {is_chosen}"
     if operator not in ("=", "!="):
         if number is None:
             raise Invalid(f"`score` compares with `{operator}`, so `{text}` must be a number")

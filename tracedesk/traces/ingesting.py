@@ -19,8 +19,8 @@ MAX_SPANS_PER_REQUEST = 100_000
 _TRACES = Batch(
     id="uuid", name="text", timestamp="timestamptz", latency_ms="float8", user_id="text", session_id="text",
     environment="text", release="text", run_id="text", item_id="text", tags="jsonb", metadata="json",
-    input_tokens="int8", output_tokens="int8", total_cost="float8", observation_count="int", error_count="int",
-    preview="text", input_from="text", output_from="text",
+    input_tokens="int8", output_tokens="int8", reported_cost="float8", uncosted="jsonb", models="text",
+    observation_count="int", error_count="int", preview="text", input_from="text", output_from="text",
 )  # fmt: skip
 _STEPS = Batch(
     trace_id="uuid", id="text", parent_id="text", type="text", name="text", start_time="timestamptz",

@@ -2,9 +2,10 @@
 They are only ever written and deleted under their trace's row lock."""
 
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import ARRAY, JSON, BigInteger, Double, Index, LargeBinary, Text
+from sqlalchemy import ARRAY, JSON, BigInteger, Double, Index, LargeBinary, Numeric, Text
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -43,7 +44,10 @@ class Trace(ProjectModel):
     metadata_: Mapped[Any | None] = mapped_column("metadata", JSON)
     input_tokens: Mapped[int | None] = mapped_column(BigInteger)
     output_tokens: Mapped[int | None] = mapped_column(BigInteger)
-    total_cost: Mapped[float | None] = mapped_column(Double)
+    reported_cost: Mapped[float | None] = mapped_column(Double)
+    # The calls that report no cost, for the project's prices to apply to.
+    uncosted: Mapped[Any | None] = mapped_column(JSONB)
+    models: Mapped[str | None] = mapped_column(Exact)
     observation_count: Mapped[int]
     error_count: Mapped[int]
     preview: Mapped[str | None] = mapped_column(Text)
@@ -85,6 +89,17 @@ class TraceTerms(ProjectModel):
 
     trace_id: Mapped[str] = mapped_column(HexId, primary_key=True)
     terms: Mapped[list[str]] = mapped_column(ARRAY(Exact))
+
+
+class ModelPrice(ProjectModel):
+    """In dollars for a million tokens."""
+
+    __tablename__ = "model_prices"
+
+    model: Mapped[str] = mapped_column(Exact, primary_key=True)
+    input: Mapped[Decimal] = mapped_column(Numeric)
+    output: Mapped[Decimal] = mapped_column(Numeric)
+    cached_input: Mapped[Decimal | None] = mapped_column(Numeric)
 
 
 class Media(ProjectModel):

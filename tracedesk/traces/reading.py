@@ -9,18 +9,20 @@ from tracedesk.platform.database import REPLAN, Db
 from tracedesk.platform.errors import NotFound
 from tracedesk.platform.paging import Listing, PageQuery
 from tracedesk.platform.schemas import Id, Time
+from tracedesk.traces.costs import COST_OF_T, COST_OF_U, LACKS_A_COST
 from tracedesk.traces.filtering import TraceFilter, matching_for_a_page
 from tracedesk.traces.schemas import Observation, Trace, TracePage, TraceRow
 from tracedesk.traces.steps import MODEL_CALLS
 from tracedesk.traces.summarising import reports_usage
 from tracedesk.traces.tree import Tree
 
-ROW_COLUMNS = ", ".join(f"t.{column}" for column in TraceRow.__struct_fields__)
+_WORKED_OUT = {"total_cost": COST_OF_T, "cost_incomplete": f"{LACKS_A_COST} AND {COST_OF_T} IS NOT NULL"}
+ROW_COLUMNS = ", ".join(f"{_WORKED_OUT.get(name, f't.{name}')} AS {name}" for name in TraceRow.__struct_fields__)
 _TRACES = Listing("traces", TraceRow, ROW_COLUMNS, "traces t", {"t.timestamp": Time, "t.id": Id}, newest_first=True)
 
 
 # Each trace `t` as a `Turn`.
-TURN_COLUMNS = ROW_COLUMNS + "".join(
+TURN_COLUMNS = f"{ROW_COLUMNS}, t.arrived_at" + "".join(
     f", (SELECT content -> '{side}' FROM observations o"
     f" WHERE o.project_id = %(project)s AND o.trace_id = t.id AND o.id = t.{side}_from) AS {side}"
     for side in ("input", "output")
@@ -31,6 +33,7 @@ class _StoredTrace(TraceRow, kw_only=True):
     metadata: Raw | None
     input_from: str | None
     output_from: str | None
+    has_uncosted: bool
 
 
 class _StoredStep(Struct):
@@ -47,6 +50,7 @@ class _StoredStep(Struct):
     output_tokens: int | None
     cached_input_tokens: int | None
     cost: float | None
+    at_price: float | None
     content: Raw | None
 
 
@@ -58,12 +62,14 @@ class _Content(Struct):
 
 
 _TRACE = f"""
-SELECT {ROW_COLUMNS}, metadata, input_from, output_from FROM traces t WHERE project_id = %(project)s AND id = %(id)s
+SELECT {ROW_COLUMNS}, metadata, input_from, output_from, uncosted IS NOT NULL AS has_uncosted
+FROM traces t WHERE project_id = %(project)s AND id = %(id)s
 """
 _STEPS = f"""
-SELECT {", ".join(_StoredStep.__struct_fields__[:-1])},
+SELECT {", ".join(_StoredStep.__struct_fields__[:-2])},
+       CASE WHEN %(has_uncosted)s AND input_tokens IS NOT NULL THEN {COST_OF_U} END AS at_price,
        CASE WHEN %(all)s OR id IN (%(input_from)s, %(output_from)s, %(also)s) THEN content END AS content
-FROM observations WHERE project_id = %(project)s AND trace_id = %(id)s
+FROM observations u WHERE project_id = %(project)s AND trace_id = %(id)s
 """
 _content_decoder = msgspec.json.Decoder(_Content)
 
@@ -99,7 +105,7 @@ async def find_trace(db: Db, trace_id: str, *, with_content: bool, but_of: str |
     if stored is None:
         return None
     fields = msgspec.structs.asdict(stored)
-    sources = {name: fields.pop(name) for name in ("input_from", "output_from")}
+    sources = {name: fields.pop(name) for name in ("input_from", "output_from", "has_uncosted")}
     tree = Tree(await db.all(_StoredStep, _STEPS, id=trace_id, all=with_content, also=but_of, **sources))
     counted = {step.id for step in tree.deepest(reports_usage)}
     trace = Trace(observations=[], **fields)
@@ -120,7 +126,9 @@ async def find_trace(db: Db, trace_id: str, *, with_content: bool, but_of: str |
 
 def _observation(step: _StoredStep, depth: int, *, is_counted: bool) -> Observation:
     fields = msgspec.structs.asdict(step)
-    del fields["content"]
+    del fields["content"], fields["at_price"]
+    if is_counted and step.cost is None:
+        fields["cost"] = step.at_price
     if reports_usage(step) and not is_counted and step.type not in MODEL_CALLS:
         fields["rollup_tokens"] = fields.pop("input_tokens"), fields.pop("output_tokens")
         del fields["cached_input_tokens"]

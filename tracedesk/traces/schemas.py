@@ -1,7 +1,7 @@
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import field
+from msgspec import Meta, field
 
 from tracedesk.platform.paging import MAX_PAGE, Page, PageQuery, PageSize
 from tracedesk.platform.schemas import Input, Output, Time
@@ -20,6 +20,7 @@ class TraceRow(Output, kw_only=True):
     input_tokens: int | None = None
     output_tokens: int | None = None
     total_cost: float | None = None
+    cost_incomplete: bool = False
     observation_count: int
     error_count: int
     run_id: str | None = None
@@ -52,9 +53,13 @@ class Observation(Output, kw_only=True):
 class Turn(TraceRow, kw_only=True):
     input: Any = None
     output: Any = None
+    arrived_at: datetime | None = None
+    after_queued: bool = False
 
 
-class Trace(Turn, kw_only=True):
+class Trace(TraceRow, kw_only=True):
+    input: Any = None
+    output: Any = None
     metadata: Any = None
     observations: list[Observation]
 
@@ -77,6 +82,7 @@ class ThreadRow(Output, kw_only=True):
     input_tokens: int | None = None
     output_tokens: int | None = None
     total_cost: float | None = None
+    cost_incomplete: bool = False
     preview: str | None = None
 
 
@@ -101,3 +107,25 @@ class ThreadQuery(PageQuery, kw_only=True):
 
 class TurnsQuery(PageQuery, kw_only=True):
     limit: PageSize = MAX_PAGE
+
+
+Dollars = Annotated[float, Meta(ge=0, le=1e6, description="a price in dollars for a million tokens, 0 or more")]
+
+
+class Rates(Input, kw_only=True, omit_defaults=True):
+    """In dollars for a million tokens. Without `cached_input`, cached tokens cost the same as the rest."""
+
+    input: Dollars
+    output: Dollars
+    cached_input: Dollars | None = None
+
+
+class Price(Rates, kw_only=True):
+    model: str
+
+
+class Prices(Output):
+    """`unpriced` are the models of recent calls that have neither a reported cost nor a price."""
+
+    prices: list[Price]
+    unpriced: list[str]

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from tracedesk.traces import terms
+from tracedesk.traces.costs import Call, uncosted_calls
 from tracedesk.traces.dialects.attributes import MAX_LABEL
 from tracedesk.traces.messages import request_messages, text_of
 from tracedesk.traces.steps import Step, TraceContext
@@ -33,7 +34,9 @@ class Summary(Struct, kw_only=True, gc=False):
     metadata: dict[str, Any] | None
     input_tokens: int | None
     output_tokens: int | None
-    total_cost: float | None
+    reported_cost: float | None
+    uncosted: list[Call] | None
+    models: str | None
     observation_count: int
     error_count: int
     input_from: str | None
@@ -51,9 +54,10 @@ def summarise(steps: Iterable[Step]) -> Summary:
     tree = Tree(steps)
     ordered, root = tree.nodes, tree.nodes[0]
     context = _merged_context(ordered)
-    counted = tree.deepest(reports_usage) or ordered  # if none reports more than zero, zero is the answer
-    priced = tree.deepest(lambda step: bool(step.cost)) or ordered
-    costs = [step.cost for step in priced if step.cost is not None]
+    metered = tree.deepest(reports_usage)
+    counted = metered or ordered  # if none reports more than zero, zero is the answer
+    costed = [step for step in tree.deepest(lambda step: bool(step.cost)) or ordered if step.cost is not None]
+    models = sorted({step.model for step in ordered if step.model and step.type == "generation"})
     start = min(step.start_time for step in ordered)
     return Summary(
         id=root.trace_id,
@@ -70,7 +74,9 @@ def summarise(steps: Iterable[Step]) -> Summary:
         metadata=context.metadata,
         input_tokens=_total(step.input_tokens for step in counted),
         output_tokens=_total(step.output_tokens for step in counted),
-        total_cost=math.fsum(costs) if costs else None,
+        reported_cost=math.fsum(step.cost or 0 for step in costed) if costed else None,
+        uncosted=uncosted_calls(tree, metered, costed),
+        models=" + ".join(models)[:MAX_LABEL] or None,
         observation_count=len(ordered),
         error_count=sum(step.level == "ERROR" for step in ordered),
         input_from=_source(root, [step for step in ordered if step.has_input]),

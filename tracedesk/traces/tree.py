@@ -48,3 +48,15 @@ class Tree(Generic[N]):
             if self.depth[node.id]:
                 covered.add(node.parent_id)
         return found
+
+    def lineage(self, members: list[N]) -> set[str | None]:
+        """The ids of these nodes, and of all that are above or below one."""
+        above: set[str | None] = {node.id for node in members}
+        below = set(above)
+        for node in self.nodes if members else ():
+            if self.depth[node.id] and node.parent_id in below:
+                below.add(node.id)
+        for node in reversed(self.nodes) if members else ():
+            if self.depth[node.id] and node.id in above:
+                above.add(node.parent_id)
+        return above | below

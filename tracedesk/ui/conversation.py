@@ -62,12 +62,21 @@ def of_turn(turn: Turn, *, is_first: bool) -> Conversation:
     )
 
 
-def _answer(turn: Turn, *, has_actions: bool) -> list[Message]:
+def _answer(turn: Turn | Trace, *, has_actions: bool) -> list[Message]:
     """An agent's output may replay its tool calls, which are shown as actions already."""
     answered = _turns(decoded(turn.output), "assistant")
     is_replay = has_actions and any(message["role"] == "tool" for message in answered)
     spoken = [message for message in answered if message["role"] != "tool" and "content" in message]
     return spoken if is_replay and spoken else answered
+
+
+def of_value(value: Any, role: str) -> list[Message]:
+    """An input, if `role` is user, or an output."""
+    return _turns(decoded(value), role)
+
+
+def retrievals(trace: Trace) -> list[Observation]:
+    return [step for step in trace.observations if step.type == "retriever"][:MAX_ACTIONS]
 
 
 def of_step(step: Observation) -> Conversation:

@@ -1,12 +1,18 @@
 """How values are written on a page."""
 
+import math
 import re
 from datetime import datetime
 from typing import Any
+from urllib.parse import quote
 
 import msgspec
 from markupsafe import Markup
 
+from tracedesk.platform.schemas import NAME_PATTERN
+from tracedesk.queues.finding import QueueRow
+from tracedesk.queues.item_schemas import ReviewAnswer
+from tracedesk.queues.schemas import Queue
 from tracedesk.scores.schemas import Score
 from tracedesk.traces.media import MEDIA_ID, MEDIA_PATH
 from tracedesk.traces.summarising import preview
@@ -30,18 +36,36 @@ def number(value: float) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:.15g}"
 
 
+def figure(value: float) -> str:
+    """A statistic, to three digits."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.3g}"
+
+
+def percent(share: float) -> str:
+    """Never rounded to all or none."""
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+
+
 def cost(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 1 or amount == 0 else f"${amount:.6f}".rstrip("0").ljust(5, "0")
+    if amount >= 1 or amount == 0:
+        return f"${amount:,.2f}"
+    return f"${amount:.{max(6, 1 - math.floor(math.log10(amount)))}f}".rstrip("0").ljust(5, "0")
 
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def score_value(score: Score) -> str:
+def score_value(score: Score | ReviewAnswer) -> str:
     if score.value is None:
         return score.string_value or ""
     return ("yes" if score.value else "no") if score.data_type == "boolean" else number(score.value)
+
+
+def queue_segment(queue: Queue | QueueRow) -> str:
+    """Its name, unless that cannot stand in a path."""
+    by_id = queue.id if isinstance(queue, Queue) else queue.public_id
+    return quote(queue.name) if re.fullmatch(NAME_PATTERN, queue.name) else by_id
 
 
 def decoded(value: Any) -> Any:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import parse_qsl, quote, urlencode
+from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 import jinja2
 from litestar import Response
@@ -18,8 +18,9 @@ from tracedesk.platform.errors import Refusal, Unauthenticated
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.replies import respond
 from tracedesk.platform.http.routing import public_address
+from tracedesk.platform.zones import zone_named
 from tracedesk.tenants import metering
-from tracedesk.ui import conversation, formats
+from tracedesk.ui import charts, conversation, formats
 from tracedesk.ui.assets import asset_url
 from tracedesk.ui.markdown import render_markdown
 
@@ -41,7 +42,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(asset=asset_url, conversation=conversation, Permission=Permission, GONE=GONE)
+_templates.globals.update(asset=asset_url, charts=charts, conversation=conversation, Permission=Permission, GONE=GONE)
 _templates.tests.update(inline_image=formats.is_inline_image, stored_file=formats.is_stored_file)
 _templates.filters.update(
     markdown=render_markdown,
@@ -49,9 +50,13 @@ _templates.filters.update(
     duration=formats.duration,
     number=formats.number,
     cost=formats.cost,
+    figure=formats.figure,
+    percent=formats.percent,
+    queue_segment=formats.queue_segment,
     plural=formats.plural,
     browser=formats.browser,
     gist=formats.gist,
+    pairs=lambda records, value, text: [(getattr(one, value), getattr(one, text)) for one in records],
     segment=lambda text: quote(text, safe=""),
     score_value=formats.score_value,
     decoded=formats.decoded,
@@ -88,6 +93,14 @@ async def page(db: Db, request: HttpRequest, template: str, status: int = 200, /
     me = await accounts.describe(db, actor.id, actor.provider_org_id)
     project = next((project for project in me.projects if project.id == actor.project_id), None)
     return render(request, template, status, me=me, project=project, warn_of_usage=warn, **context)
+
+
+def reader_zone(request: HttpRequest) -> str:
+    """Every page's script leaves it in a cookie, for what only the server can put in local time."""
+    try:
+        return zone_named(unquote(request.cookies.get("tracedesk_zone", "UTC"))).key
+    except Refusal:
+        return "UTC"
 
 
 def redirect(path: str, cookies: Sequence[Cookie] = ()) -> Html:

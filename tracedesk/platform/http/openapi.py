@@ -3,13 +3,14 @@
 import inspect
 from collections import defaultdict
 from importlib.metadata import version
-from typing import Any, get_args, get_origin
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
 
 import msgspec
 from litestar import Response
 
 from tracedesk.platform.access import Permission
-from tracedesk.platform.http.replies import Reply
+from tracedesk.platform.http.replies import NESTS_ITS_ERRORS, Reply
 from tracedesk.platform.http.routing import Endpoint
 from tracedesk.platform.schemas import Output
 
@@ -19,6 +20,15 @@ class Error(Output):
 
     error: str
     code: str
+
+
+class ErrorDetails(Output):
+    message: str
+    code: str
+
+
+class NestedError(Output):
+    error: ErrorDetails
 
 
 class _Schemas:
@@ -65,6 +75,7 @@ def document(endpoints: list[Endpoint]) -> dict[str, Any]:
 
 def _operation(endpoint: Endpoint, schemas: _Schemas) -> dict[str, Any]:
     summary, _, description = (inspect.getdoc(endpoint.function) or "").partition("\n")
+    error = NestedError if endpoint.path.startswith(NESTS_ITS_ERRORS) else Error
     operation: dict[str, Any] = {
         "operationId": endpoint.function.__name__,
         "tags": [endpoint.tag],
@@ -72,8 +83,8 @@ def _operation(endpoint: Endpoint, schemas: _Schemas) -> dict[str, Any]:
         "description": description.strip(),
         "parameters": _parameters(endpoint, schemas),
         "responses": {
-            str(endpoint.status): _success(endpoint.types["return"], schemas),
-            "default": {"description": "A refusal", "content": schemas.as_json(Error)},
+            **_successes(endpoint.status, endpoint.types["return"], schemas),
+            "default": {"description": "A refusal", "content": schemas.as_json(error)},
         },
         "x-permissions": [
             {"name": need.name.lower(), "roles": need.roles, "scopes": need.scopes} for need in endpoint.needs
@@ -99,8 +110,12 @@ def _parameters(endpoint: Endpoint, schemas: _Schemas) -> list[dict[str, Any]]:
     return parameters
 
 
-def _success(returned: Any, schemas: _Schemas) -> dict[str, Any]:
+def _successes(status: int, returned: Any, schemas: _Schemas) -> dict[str, Any]:
+    """A `Reply` may be a 200 or a 201, and a `Response` in place of a body is a 204."""
     if get_origin(returned) is Response:
-        return {"description": "Success"}
-    body = get_args(returned)[0] if get_origin(returned) is Reply else returned
-    return {"description": "Success", "content": schemas.as_json(body)}
+        return {str(status): {"description": "Success"}}
+    is_wrapped = get_origin(returned) in (Reply, UnionType, Union)
+    success = {"description": "Success", "content": schemas.as_json(get_args(returned)[0] if is_wrapped else returned)}
+    if get_origin(returned) is Reply:
+        return {"200": success, "201": success}
+    return {str(status): success} | ({"204": {"description": "Nothing to give"}} if is_wrapped else {})

@@ -20,6 +20,8 @@ from tracedesk.platform.http.parsing import HttpRequest
 T = TypeVar("T")
 log = logging.getLogger("tracedesk")
 
+# The route families whose clients expect `{"error": {"message", "code"}}`.
+NESTS_ITS_ERRORS = ("/v1/annotation-queues", "/v1/projects/")
 # A database that is read-only is in the middle of a failover.
 _MAY_PASS = (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction, sqlalchemy.exc.TimeoutError, MemoryError)
 _SAFE_HEADERS = {
@@ -56,9 +58,15 @@ def respond_json(reply: Reply[Any]) -> Response[Any]:
     return respond(msgspec.json.encode(reply.body), "application/json", reply.status, cookies=reply.cookies)
 
 
-def refuse_in_json(refusal: Refusal) -> Response[Any]:
-    body = msgspec.json.encode({"error": refusal.message, "code": refusal.code, **refusal.extra})
-    return respond(body, "application/json", refusal.status, headers=refusal.headers)
+def no_content() -> Response[Any]:
+    return respond(b"", "text/plain", 204)
+
+
+def refuse_in_json(refusal: Refusal, path: str) -> Response[Any]:
+    facts = {"code": refusal.code, **refusal.extra}
+    nested = path.startswith(NESTS_ITS_ERRORS)
+    body = {"error": {"message": refusal.message, **facts}} if nested else {"error": refusal.message, **facts}
+    return respond(msgspec.json.encode(body), "application/json", refusal.status, headers=refusal.headers)
 
 
 def as_refusal(request: HttpRequest, error: Exception) -> Refusal:

@@ -24,6 +24,9 @@ async def import_traces(db: Db, actor: Actor, query: ImportOptions, read_body: B
         require_feature(actor.plan, Feature.QUEUES)
     data = await read_body()
     queue = await finding.queue_named(db, actor, query.queue) if query.queue else None
+    if queue:
+        queue.refuse_if_archived("items")
+        filling.require_type(queue, "trace", "an imported row")
     await db.close()  # no connection is held while the file is read
     steps = await asyncio.to_thread(read_conversations, data, query)
     result = await storing.store(db, actor, steps, query.progress)

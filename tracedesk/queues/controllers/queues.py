@@ -1,12 +1,23 @@
+from msgspec import UNSET
+
 from tracedesk.platform.access import Actor, Feature, Permission
 from tracedesk.platform.confirming import ConfirmQuery, Deletion
 from tracedesk.platform.database import Db
 from tracedesk.platform.http.replies import Reply
 from tracedesk.platform.http.routing import Routes
-from tracedesk.platform.paging import PageQuery
-from tracedesk.platform.schemas import Name
-from tracedesk.queues import declaring, filling, finding, removing
-from tracedesk.queues.schemas import Added, Filled, FillQuery, Queue, QueueChange, QueueDeclaration, QueuePage, Targets
+from tracedesk.queues import declaring, filling, finding, removing, selecting
+from tracedesk.queues.schemas import (
+    Added,
+    Filled,
+    FillQuery,
+    Queue,
+    QueueChange,
+    QueueDeclaration,
+    QueuePage,
+    QueueQuery,
+    ScoreSelection,
+    Targets,
+)
 from tracedesk.traces.filtering import TraceFilter
 
 route = Routes("Queues")
@@ -14,28 +25,30 @@ MANAGE = Permission.MANAGE_EVALUATIONS
 
 
 @route("GET /queues", Permission.SEE_QUEUES)
-async def list_queues(db: Db, actor: Actor, query: PageQuery) -> QueuePage:
+async def list_queues(db: Db, actor: Actor, query: QueueQuery) -> QueuePage:
     """Every queue with its progress, by name."""
     return await finding.list_queues(db, actor, query)
 
 
 @route("PUT /queues/{name}", MANAGE, feature=Feature.QUEUES)
-async def put_queue(db: Db, actor: Actor, name: Name, body: QueueDeclaration) -> Reply[Queue]:
+async def put_queue(db: Db, actor: Actor, name: str, body: QueueDeclaration) -> Reply[Queue]:
     """Create a queue (201), or replace its description and score configs (200)."""
     queue, created = await declaring.declare(db, actor, name, body)
-    return Reply(await finding.describe(db, queue), 201 if created else 200)
+    return Reply(await finding.describe(db, actor, queue), 201 if created else 200)
 
 
 @route("PATCH /queues/{name}", MANAGE, feature=Feature.QUEUES)
 async def update_queue(db: Db, actor: Actor, name: str, body: QueueChange) -> Queue:
     """Change only the fields given."""
-    return await finding.describe(db, await declaring.change(db, actor, name, body))
+    if body.name is not UNSET and body.name != (await finding.queue_named(db, actor, name)).name:
+        declaring.require_plain_name(body.name)
+    return await finding.describe(db, actor, await declaring.change(db, actor, name, body))
 
 
 @route("GET /queues/{name}", Permission.SEE_QUEUES)
 async def get_queue(db: Db, actor: Actor, name: str) -> Queue:
     """One queue: its score names and counts."""
-    return await finding.describe(db, await finding.queue_named(db, actor, name))
+    return await finding.describe(db, actor, await finding.queue_named(db, actor, name))
 
 
 @route("DELETE /queues/{name}", MANAGE, feature=Feature.QUEUES)
@@ -53,4 +66,28 @@ async def add_items(db: Db, actor: Actor, name: str, body: Targets) -> Added:
 @route("POST /queues/{name}/items/from-traces", MANAGE, feature=Feature.QUEUES, status=201)
 async def add_items_from_traces(db: Db, actor: Actor, name: str, filters: TraceFilter, query: FillQuery) -> Filled:
     """Add up to `limit` of the traces that a listing's filters match: the newest, or a random sample."""
-    return await filling.add_matching(db, actor, name, filters, query)
+    return await selecting.add_matching(db, actor, name, filters, query)
+
+
+@route("POST /queues/{name}/items/from-scores", MANAGE, feature=Feature.QUEUES, status=201)
+async def add_items_from_scores(db: Db, actor: Actor, name: str, body: ScoreSelection) -> Filled:
+    """Add the targets of the newest matching scores, such as a judge's failures."""
+    return await selecting.add_scored(db, actor, name, body)
+
+
+@route("POST /queues/{name}/populate", MANAGE, feature=Feature.QUEUES)
+async def populate_queue(db: Db, actor: Actor, name: str) -> Filled:
+    """Add the newest 500 matches of the stored filter that the queue does not hold yet."""
+    return await selecting.populate(db, actor, name)
+
+
+@route("POST /queues/{name}/archive", MANAGE, feature=Feature.QUEUES)
+async def archive_queue(db: Db, actor: Actor, name: str) -> Queue:
+    """Stop a queue from taking new items and new claims. Nothing in it changes."""
+    return await finding.describe(db, actor, await declaring.set_archived(db, actor, name, True))
+
+
+@route("POST /queues/{name}/unarchive", MANAGE, feature=Feature.QUEUES)
+async def unarchive_queue(db: Db, actor: Actor, name: str) -> Queue:
+    """Let an archived queue carry on."""
+    return await finding.describe(db, actor, await declaring.set_archived(db, actor, name, False))

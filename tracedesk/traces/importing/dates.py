@@ -2,11 +2,11 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from dateutil import parser
 
 from tracedesk.platform.errors import Invalid
+from tracedesk.platform.zones import zone_named
 from tracedesk.traces.importing.schemas import ImportOptions
 
 _DAY_AND_MONTH = re.compile(r"([0-9]{1,2})([./-])([0-9]{1,2})\2(?:[0-9]{4}|[0-9]{2})(?![0-9])")
@@ -30,10 +30,7 @@ def joined(date: str, time: str) -> str:
 
 def read_times(cells: list[tuple[str, str]], options: ImportOptions) -> list[datetime | None]:
     """`cells` are each value's place and text. A time with no zone is in `options.timezone`."""
-    try:
-        zone = ZoneInfo(options.timezone)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise Invalid(f"there is no time zone {options.timezone}; name one such as Europe/Oslo") from None
+    zone = zone_named(options.timezone)
     day_first = _is_day_first(cells, options.dates)
     times: list[datetime | None] = []
     for place, text in cells:

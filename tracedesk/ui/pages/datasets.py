@@ -6,6 +6,7 @@ from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.routing import Routes
 from tracedesk.platform.paging import PageQuery
 from tracedesk.platform.schemas import Id
+from tracedesk.ui.pages.traces import fillable_queues
 from tracedesk.ui.rendering import Html, page
 from tracedesk.ui.upgrades import lock_on, may_manage
 
@@ -42,4 +43,6 @@ async def runs_page(db: Db, actor: Actor, request: HttpRequest, name: str, query
 async def run_page(db: Db, actor: Actor, request: HttpRequest, id: Id, query: RunItemQuery) -> Html:
     run = await results.with_summary(db, await runs.get_run(db, id))
     found = await results.list_items(db, actor, run, query)
-    return await page(db, request, "datasets/run.html", run=run, found=found, query=query)
+    return await page(
+        db, request, "datasets/run.html", run=run, found=found, query=query, queues=await fillable_queues(db, actor)
+    )

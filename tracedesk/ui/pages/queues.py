@@ -6,46 +6,51 @@ from tracedesk.platform.database import Db
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.routing import Routes
 from tracedesk.platform.paging import MAX_PAGE, PageQuery
-from tracedesk.queues import finding, items, reviews
-from tracedesk.queues.schemas import ItemQuery
+from tracedesk.queues import finding, items, reviews, subjects
+from tracedesk.queues.item_schemas import ItemQuery
+from tracedesk.queues.schemas import QueueQuery
 from tracedesk.scores.configs import list_configs
-from tracedesk.traces.reading import rows_by_id
+from tracedesk.scores.reading import names_in_use
 from tracedesk.ui.rendering import Html, page
 from tracedesk.ui.upgrades import lock_on, may_manage
 
-route = Routes("Pages", "/p/{project}", pages=True)
+route = Routes("Pages", "/p/{project}/queues", pages=True)
 
 
-@route("GET /queues", Permission.SEE_QUEUES)
-async def queues_page(db: Db, actor: Actor, request: HttpRequest, query: PageQuery) -> Html:
-    found = await finding.list_queues(db, actor, query)
-    locked = await lock_on(db, actor, request, Feature.QUEUES)
-    return await page(db, request, "queues.html", found=found, locked=locked, choices=await _choices(db, actor))
+@route("GET /", Permission.SEE_QUEUES)
+async def queues_page(db: Db, actor: Actor, request: HttpRequest, query: QueueQuery) -> Html:
+    query.archived = bool(query.archived)
+    return await page(
+        db,
+        request,
+        "queues/list.html",
+        found=await finding.list_queues(db, actor, query),
+        query=query,
+        has_archive=bool((await finding.list_queues(db, actor, QueueQuery(archived=True, limit=1))).queues),
+        locked=await lock_on(db, actor, request, Feature.QUEUES),
+        choices=await form_choices(db, actor),
+    )
 
 
-@route("GET /queues/{name}", Permission.SEE_QUEUES)
+@route("GET /{name}", Permission.SEE_QUEUES)
 async def queue_page(db: Db, actor: Actor, request: HttpRequest, name: str, query: ItemQuery) -> Html:
     queue = await finding.queue_named(db, actor, name)
     found = await items.list_items(db, actor, queue, query)
     return await page(
         db,
         request,
-        "queue.html",
-        queue=await finding.describe(db, queue),
+        "queues/items.html",
+        queue=await finding.describe(db, actor, queue),
+        counts=await items.counts_as_listed(db, actor, queue),
         found=found,
         query=query,
-        remarks=await reviews.remarks_on(db, queue, [item.id for item in found.items]),
-        traces=await rows_by_id(db, [item.trace_id for item in found.items if item.trace_id]),
-        choices=await _choices(db, actor),
+        reviews=await reviews.visible_reviews(db, actor, queue, found.items),
+        previews=await subjects.previews_of(db, found.items),
+        choices=await form_choices(db, actor),
     )
 
 
-@route("GET /score-configs", Permission.READ)
-async def score_configs_page(db: Db, request: HttpRequest, query: PageQuery) -> Html:
-    return await page(db, request, "score_configs.html", found=await list_configs(db, query))
-
-
-async def _choices(db: Db, actor: Actor) -> dict[str, Any] | None:
+async def form_choices(db: Db, actor: Actor) -> dict[str, Any] | None:
     """What the queue form offers, for someone who may use it."""
     if not may_manage(actor, Feature.QUEUES):
         return None
@@ -53,4 +58,5 @@ async def _choices(db: Db, actor: Actor) -> dict[str, Any] | None:
     return {
         "configs": (await list_configs(db, everything)).score_configs,
         "members": (await list_members(db, everything)).members,
+        "scored": await names_in_use(db),
     }

@@ -5,7 +5,7 @@ from tracedesk.platform.database import Db
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.routing import Routes, public_address
 from tracedesk.platform.paging import MAX_PAGE, PageQuery
-from tracedesk.queues.finding import list_queues
+from tracedesk.queues.finding import every_queue
 from tracedesk.tenants.organising import current_organisation
 from tracedesk.tenants.standing import plans_above
 from tracedesk.ui.rendering import Html, page, redirect
@@ -28,7 +28,7 @@ async def members_page(db: Db, actor: Actor, request: HttpRequest, query: PageQu
         "members.html",
         found=await members.list_members(db, query),
         roles=list(Role),
-        queues=(await list_queues(db, actor, everything)).queues if manages else [],
+        queues=await every_queue(db, actor, archived=False) if manages else [],
         invited=(await invitations.list_invitations(db, everything)).invitations if manages else [],
     )
 

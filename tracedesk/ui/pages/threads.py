@@ -7,6 +7,7 @@ from tracedesk.scores.reading import current_on_traces, list_scores
 from tracedesk.scores.schemas import ScoreQuery
 from tracedesk.traces import threads
 from tracedesk.traces.schemas import ThreadQuery
+from tracedesk.ui.pages.traces import fillable_queues
 from tracedesk.ui.rendering import Html, page
 
 route = Routes("Pages", "/p/{project}/sessions", pages=True)
@@ -25,6 +26,7 @@ async def thread_page(db: Db, actor: Actor, request: HttpRequest, id: Rest, quer
         request,
         "thread.html",
         thread=thread,
+        queues=await fillable_queues(db, actor),
         scores=(await list_scores(db, actor, ScoreQuery(session_id=id))).scores,
         turn_scores=await current_on_traces(db, actor, [turn.id for turn in thread.traces]),
     )

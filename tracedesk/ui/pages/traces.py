@@ -7,7 +7,7 @@ from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.routing import Routes
 from tracedesk.platform.paging import MAX_PAGE, PageQuery
 from tracedesk.platform.schemas import Id, ObservationId
-from tracedesk.queues.finding import list_queues
+from tracedesk.queues.finding import every_queue
 from tracedesk.queues.schemas import Queue
 from tracedesk.scores.configs import list_configs
 from tracedesk.scores.reading import list_scores
@@ -36,7 +36,7 @@ async def traces_page(db: Db, actor: Actor, request: HttpRequest, filters: Trace
         found=found,
         fault=fault,
         filters=_as_parameters(filters),
-        queues=await _fillable_queues(db, actor),
+        queues=await fillable_queues(db, actor),
     )
 
 
@@ -52,7 +52,7 @@ async def trace_page(db: Db, actor: Actor, request: HttpRequest, id: Id) -> Html
         trace=trace,
         scores=(await list_scores(db, actor, ScoreQuery(trace_id=id, limit=MAX_PAGE))).scores,
         configs=(await list_configs(db, PageQuery(limit=MAX_PAGE))).score_configs,
-        queues=await _fillable_queues(db, actor),
+        queues=await fillable_queues(db, actor),
     )
 
 
@@ -69,13 +69,11 @@ async def trace_media(db: Db, media_id: str) -> Html:
 
 @route("GET /import", Permission.SEND_TRACES)
 async def import_page(db: Db, actor: Actor, request: HttpRequest) -> Html:
-    return await page(db, request, "import.html", queues=await _fillable_queues(db, actor), usual_names=USUAL_NAMES)
+    return await page(db, request, "import.html", queues=await fillable_queues(db, actor), usual_names=USUAL_NAMES)
 
 
-async def _fillable_queues(db: Db, actor: Actor) -> list[Queue] | None:
-    return (
-        (await list_queues(db, actor, PageQuery(limit=MAX_PAGE))).queues if may_manage(actor, Feature.QUEUES) else None
-    )
+async def fillable_queues(db: Db, actor: Actor) -> list[Queue] | None:
+    return await every_queue(db, actor, archived=False) if may_manage(actor, Feature.QUEUES) else None
 
 
 def _as_parameters(filters: TraceFilter) -> list[tuple[str, str]]:

@@ -28,7 +28,7 @@ export async function call(method, path, body) {
   const isJson = response.headers.get("Content-Type")?.includes("json");
   if (response.ok) return isJson ? JSON.parse(text) : text;
   if (response.type === "opaqueredirect" || (response.status === 401 && document.querySelector(".top"))) {
-    throw new Refusal(401, { error: "you have been signed out; reload the page to sign in again" });
+    throw new Refusal(401, { error: "you have been signed out", code: "SIGNED_OUT" });
   }
   if (isJson) throw new Refusal(response.status, JSON.parse(text));
   const said = new DOMParser().parseFromString(text, "text/html").getElementById("refusal")?.textContent;
@@ -47,8 +47,9 @@ export function toast(message) {
 /** In the form's own alert, if it has one. No error clears it. */
 export function showFault(form, error) {
   const alert = form.querySelector("[role=alert]");
-  if (alert) Object.assign(alert, { textContent: error?.message ?? "", hidden: !error });
-  else if (error) toast(error.message);
+  if (!alert) return error && toast(error.message);
+  Object.assign(alert, { textContent: error?.message ?? "", hidden: !error });
+  if (error?.code === "SIGNED_OUT") alert.append(" ", Object.assign(document.createElement("a"), { href: location.href, textContent: "Sign in again" }));
 }
 
 export function showLocalTimes(root) {

@@ -1,145 +1,196 @@
 // The desk: one item at a time, worked from the keyboard.
 
-import { answerOf } from "./answers.js";
 import { call, showFault, showLocalTimes, toast } from "./api.js";
+import { choose, clear, draft, dropDraft, focusFirst, focusNote, form, readForm, refresh, restoreDraft, rule, saveDraft } from "./desk_form.js";
+import { onKeys } from "./desk_keys.js";
+import { isListed, onChoice, refreshList, toggleList } from "./desk_list.js";
 
 const desk = document.getElementById("desk");
 const skipDialog = document.getElementById("skip");
-const verdict = () => document.getElementById("verdict");
-const questions = () => [...desk.querySelectorAll(".question")];
-const draftKey = () => `draft ${desk.dataset.account} ${verdict().dataset.item}`;
-const BOUNCE_MS = 250;
+const { api, pages, minutes } = desk.dataset;
+const RENEW_AFTER_MS = Math.min(minutes * 20_000, 120_000);
+const finished = []; // in this visit, oldest first, each with the answers that were given
 let busy = false;
-let lastKey;
+let shownLast = "next";
+let claimedAt = 0;
 
-async function showNext() {
+const itemId = () => form()?.dataset.item;
+const subject = () => desk.querySelector(".subject");
+
+/** `what` is "next", or "items/" and an id. */
+async function show(what) {
+  shownLast = what;
   try {
-    desk.innerHTML = await call("POST", desk.dataset.next);
+    desk.innerHTML = await call("POST", `${pages}/${what}`);
   } catch (error) {
+    if (error.status === 404 && what !== "next") {
+      toast("That item is no longer in your queue.");
+      return show("next");
+    }
     desk.replaceChildren(document.getElementById("desk-failure").content.cloneNode(true));
-    desk.querySelector("[role=alert]").textContent = error.message;
+    showFault(desk, error);
   }
+  claimedAt = Date.now();
   showLocalTimes(desk);
   scrollTo(0, 0);
-  if (!verdict()) return;
-  restoreDraft();
-  updateComplete();
-  focusOn(questions()[0], { preventScroll: true });
+  // Only an item that was asked for by name stays in the address; `next` finds the other again by itself.
+  history.replaceState(null, "", itemId() && (what !== "next" || isListed()) ? `?item=${itemId()}` : location.pathname);
+  for (const button of desk.querySelectorAll("[data-do=undo]")) button.hidden = !finished.length;
+  for (const button of desk.querySelectorAll("[data-do=previous]")) button.hidden = !before();
+  if (form()?.dataset.call) restoreDraft();
+  refresh();
+  focusFirst();
+  refreshList();
+}
+
+function before() {
+  const place = finished.findIndex((one) => one.item === itemId());
+  return place < 0 ? finished.at(-1) : finished[place - 1];
 }
 
 /** Sends one of the item's actions and moves on. The draft goes only once the server has what it held. */
-async function act(action, body) {
-  if (busy || !verdict()) return;
-  busy = true;
-  const item = verdict().dataset.item;
+async function finish(action, body) {
+  const [item, fields] = [itemId(), draft()];
   try {
-    const reply = await call("POST", `${desk.dataset.api}/items/${item}/${action}`, body);
-    if (action !== "release") localStorage.removeItem(draftKey());
-    await showNext();
-    const isBack = verdict()?.dataset.item === item && reply.status === "pending";
-    if (action === "release" && isBack) toast("This is the only item left for you.");
+    await call("POST", `${api}/items/${item}/${action}`, body);
   } catch (error) {
-    await recoverFrom(error, action);
-  } finally {
-    busy = false;
+    return recoverFrom(error, action);
   }
+  if (action !== "release") dropDraft();
+  if (action === "resolve") {
+    const [disputed] = (await call("GET", `${api}/items?disputed=true&limit=1`).catch(() => null))?.items ?? [];
+    toast(disputed ? "Decided. Here is the next dispute." : "Decided. No dispute is left.");
+    return show(`items/${disputed?.id ?? item}`);
+  }
+  if (action !== "release") finished.push({ item, fields });
+  await show("next");
+  if (action === "release" && itemId() === item) toast("This is the only item left for you.");
 }
 
 async function recoverFrom(error, action) {
   const isOver = error.code === "ALREADY_COMPLETED" || error.status === 404;
   const message = error.status === 404 ? "That item is no longer in your queue." : error.message.replace(/Item \w+/, "That item");
   if (["NOT_ASKED", "MISSING_SCORES"].includes(error.code)) {
-    await showNext();
-    if (verdict()) showFault(verdict(), { message: "The queue's questions have changed. Check your answers, then complete it." });
-  } else if (isOver && (error.details.scores_kept || action !== "submit")) {
-    localStorage.removeItem(draftKey());
+    await show(`items/${itemId()}`);
+    if (form()) showFault(form(), { message: "The queue's questions have changed. Check your answers, then complete it." });
+  } else if (isOver && (error.details.scores_kept || action !== form().dataset.call)) {
+    dropDraft();
     toast(message);
-    await showNext();
+    await show("next");
   } else if (isOver) {
-    showFault(verdict(), { message: `${message} These answers were not saved. Later moves on.` });
-  } else showFault(verdict(), error);
+    showFault(form(), { message: `${message} These answers were not saved. Later moves on.` });
+  } else showFault(form(), { ...error, message: `Not saved. ${error.message}` });
 }
 
+/** Reopens an item, with the answers that it was given back in the form. */
+async function takeBack(item, action) {
+  try {
+    await call("POST", `${api}/items/${item}/${action}`);
+  } catch (error) {
+    return toast(error.message.replace(/item \w+/, "that item"));
+  }
+  const place = finished.findIndex((one) => one.item === item);
+  if (place >= 0) saveDraft(finished.splice(place, 1)[0].fields, item);
+  await show(`items/${item}`);
+}
+
+/** Whoever is reading or typing keeps their item; whoever has walked away loses it. */
+async function renewClaim() {
+  const renewed = form();
+  if (busy || !renewed || !("held" in renewed.dataset) || Date.now() - claimedAt < RENEW_AFTER_MS) return;
+  claimedAt = Date.now();
+  await call("POST", `${api}/items/${itemId()}/claim`).catch((error) => {
+    if (error.status !== 409 || renewed !== form()) return;
+    delete renewed.dataset.held;
+    toast(`${error.message.replace(/Item \w+/, "This item")} Your answers will still be kept.`);
+  });
+}
+
+function reveal(fold) {
+  for (let outer = fold; outer; outer = outer.parentElement.closest("details")) outer.open = true;
+  fold.scrollIntoView({ block: "start" });
+  fold.querySelector("summary").focus({ preventScroll: true });
+}
+
+function backToTheForm() {
+  subject().scrollTo(0, 0);
+  focusFirst();
+}
+
+const answers = () => form()?.querySelector("[data-do=skip]");
 const actions = {
-  next: showNext,
-  later: () => act("release", { later: true }),
+  complete() {
+    const body = form()?.dataset.call && readForm();
+    return body && finish(form().dataset.call, body);
+  },
   skip() {
-    skipDialog.querySelector("input").value = verdict().elements.note.value;
+    if (!answers()) return;
+    skipDialog.querySelector("input").value = form().elements.note.value;
     skipDialog.showModal();
   },
+  skipFor: (reason) => finish("skip", { reason: reason || undefined }),
+  later: () => answers() && finish("release", { later: true }),
+  next: () => show("next"),
+  retry: () => show(shownLast),
+  open: (item) => show(`items/${item}`),
+  previous: () => before() && show(`items/${before().item}`),
+  undo: () => (finished.length ? takeBack(finished.at(-1).item, "undo") : toast("There is nothing to undo.")),
+  withdraw: () => takeBack(itemId(), "undo"),
+  reopen: () => takeBack(itemId(), "reopen"),
+  steps() {
+    const first = desk.querySelector(".steps > details");
+    if (document.activeElement.closest(".steps")) backToTheForm();
+    else if (first) reveal(first);
+  },
+  raw() {
+    const raw = document.getElementById("raw");
+    if (raw?.toggleAttribute("hidden")) backToTheForm();
+    else if (raw) reveal(raw);
+  },
+  down: () => subject()?.scrollBy(0, 160),
+  up: () => subject()?.scrollBy(0, -160),
+  leave: () => subject()?.focus({ preventScroll: true }),
+  help: () => document.getElementById("keys").showModal(),
+  choose: (digit) => form()?.dataset.call && choose(digit),
+  clear: (button) => clear(button.closest(".question")),
+  note: () => form() && focusNote(),
+  list: toggleList,
+  rule,
 };
 
-function complete() {
-  const unanswered = questions().find((question) => !answerOf(question));
-  if (unanswered) return focusOn(unanswered);
-  if (document.getElementById("complete").disabled || !verdict().reportValidity()) return;
-  act("submit", { scores: questions().map(answerOf), note: verdict().elements.note.value || undefined });
-}
-
-function updateComplete() {
-  document.getElementById("complete").disabled = "absent" in verdict().dataset || !questions().every(answerOf);
-}
-
-function focusOn(question, options) {
-  const control = question.querySelector("[data-answer]:checked") ?? question.querySelector("[data-answer]");
-  control.focus(options);
-  if (control.type === "number") control.select();
-}
-
-/** Digits count from 1 on the score in focus, and choosing moves the focus to the next. */
-function choose(digit) {
-  const question = document.activeElement.closest(".question") ?? questions().find((one) => !answerOf(one));
-  const choice = question?.querySelectorAll("[type=radio]")[digit - 1];
-  if (!choice) return;
-  choice.click();
-  focusOn(questions()[questions().indexOf(question) + 1] ?? question);
-}
-
-function restoreDraft() {
-  for (const [name, value] of JSON.parse(localStorage.getItem(draftKey())) ?? []) {
-    const field = verdict().elements[name];
-    if (!field) continue;
-    field.value = value;
-    if (value) field.closest?.("details")?.setAttribute("open", "");
-  }
+async function perform(action, argument) {
+  if (busy) return;
+  const outcome = actions[action](argument);
+  if (!(outcome instanceof Promise) || action === "list") return;
+  busy = true;
+  await outcome.finally(() => (busy = false));
 }
 
 desk.addEventListener("input", () => {
-  lastKey = null;
-  updateComplete();
-  localStorage.setItem(draftKey(), JSON.stringify([...new FormData(verdict())]));
+  refresh();
+  saveDraft();
 });
 desk.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
   // The second half of a double click would land on the next item's button.
-  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
-  else actions[event.target.closest("[data-do]")?.dataset.do]?.();
+  if (button && event.detail > 1 && button.dataset.do !== "rule") event.preventDefault();
+  else if (button?.dataset.do) perform(button.dataset.do, button);
 });
-desk.addEventListener("sent", showNext);
+desk.addEventListener("sent", () => {
+  dropDraft();
+  perform("next");
+});
 desk.addEventListener("submit", (event) => {
-  if (event.target !== verdict()) return;
+  if (event.target !== form()) return;
   event.preventDefault();
-  complete();
+  perform("complete");
 });
-skipDialog.addEventListener("submit", ({ target }) => act("skip", { reason: target.elements.reason.value || undefined }));
+skipDialog.addEventListener("submit", ({ target }) => perform("skipFor", target.elements.reason.value));
+for (const activity of ["keydown", "pointermove", "scroll"]) addEventListener(activity, renewClaim, { capture: true, passive: true });
+onKeys(perform);
+onChoice((item) => perform("open", item));
 
-document.addEventListener("keydown", (event) => {
-  if (!verdict() || busy || event.isComposing || event.altKey || document.querySelector("dialog[open]")) return;
-  const { key, target } = event;
-  const modified = event.ctrlKey || event.metaKey;
-  let action;
-  if (key === "Enter") {
-    if (modified || !target.matches("textarea, button, a, summary")) action = complete;
-  } else if (!modified && !target.matches("textarea, input:not([type=radio], [type=number])")) {
-    // A number field takes no letters, so S and L still work from one.
-    const isChoice = /^[1-9]$/.test(key) && target.type !== "number";
-    action = isChoice ? () => choose(Number(key)) : { s: actions.skip, l: actions.later }[key.toLowerCase()];
-  }
-  if (!action) return;
-  event.preventDefault();
-  // A key that is held, or that bounces, must not run through prefilled items unseen.
-  const bounced = key === "Enter" && lastKey?.key === key && event.timeStamp - lastKey.timeStamp < BOUNCE_MS;
-  if (!event.repeat && !bounced) action();
-});
-document.addEventListener("keydown", (event) => (lastKey = event));
-
-showNext();
+const asked = new URLSearchParams(location.search).get("item");
+if (/^[0-9a-f]{32}$/i.test(asked)) perform("open", asked);
+else if (isListed()) refreshList();
+else perform("next");

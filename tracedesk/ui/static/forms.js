@@ -12,7 +12,8 @@
 // and data-if="a" or "!a" shows only if the reply says so. In the form, data-on="CODE" appears on that error.
 // On a field:
 //   data-in       "path" or "query"; otherwise it goes in the body, unless it is empty
-//   data-type     "list" (ticked boxes), "lines", "segments" (of the path), or "nullable" (empty is sent, as null)
+//   data-type     "list" (ticked boxes), "lines", "json", "segments" (of the path), or "nullable" (empty is sent, as null)
+//   name          "a.b" sets part of the object "a", if that is not switched off
 
 import { answerOf } from "./answers.js";
 import { call, Refusal, showFault, toast } from "./api.js";
@@ -22,17 +23,23 @@ const NOUNS = { annotation_items: "queue items", annotation_queues: "queues", ob
 const fill = (template, values, encode = (value) => [value].flat().join("\n")) =>
   template.replace(/\{([\w.]+)\}/g, (_, path) => encode(path.split(".").reduce((value, key) => value?.[key], values)));
 
-function read(form) {
+export function read(form) {
   const parts = { path: {}, query: {}, body: {} };
-  for (const field of form.querySelectorAll("[name]:enabled:not(.question *)")) {
-    const into = parts[field.dataset.in ?? "body"];
-    const { name, value } = field;
+  for (const field of form.querySelectorAll("[name]:enabled:not(.question *, output)")) {
+    let into = parts[field.dataset.in ?? "body"];
+    let { name, value } = field;
+    if (name.includes(".")) {
+      const [outer, inner] = name.split(".");
+      [into, name] = [(into[outer] = typeof into[outer] === "object" ? into[outer] : {}), inner];
+      delete into[name];
+    }
     if (field.dataset.type === "list") {
       into[name] ??= [];
       if (field.checked || field.type === "hidden") into[name].push(value);
     } else if (field.dataset.in === "path") into[name] = field.dataset.type === "segments" ? value : encodeURIComponent(value);
     else if (field.type === "checkbox") into[name] = field.checked;
     else if (value === "") field.dataset.type === "nullable" && (into[name] = null);
+    else if (field.dataset.type === "json") into[name] = JSON.parse(value);
     else if (field.dataset.type === "lines") into[name] = value.split("\n").map((line) => line.trim()).filter(Boolean);
     else if (field.type === "datetime-local") into[name] = new Date(value).toISOString();
     else into[name] = field.type === "number" ? Number(value) : value;
@@ -53,14 +60,17 @@ function confirmed(question, counts = {}) {
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
 }
 
+/** Before a PUT that must not replace anything. */
+export async function requireAbsent(url, what = "that name") {
+  if (await call("GET", url).catch(() => null)) throw new Refusal(409, { error: `${what} is already in use` });
+}
+
 async function send(form) {
   const { path, query, body } = read(form);
   const [method, template] = form.dataset.api.split(" ");
   const url = new URL(fill(template, path), location.origin);
   for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
-  if ("create" in form.dataset && (await call("GET", url).catch(() => null))) {
-    throw new Refusal(409, { error: "that name is already in use" });
-  }
+  if ("create" in form.dataset) await requireAbsent(url);
   const dryRun = "dryRun" in form.dataset ? await call(method, url, body) : null;
   if (form.dataset.ask && !(await confirmed(form.dataset.ask, dryRun?.would_delete))) return;
   if (dryRun?.dry_run) url.searchParams.set("confirm", dryRun.confirm);

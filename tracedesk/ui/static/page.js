@@ -21,7 +21,7 @@ async function copy(source) {
 }
 
 document.addEventListener("click", ({ target }) => {
-  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target) && !target.closest("[data-open]");
   const button = target.closest("button");
   if (!button) return;
   if (button.dataset.open) openDialog(button);
@@ -36,7 +36,8 @@ document.addEventListener("click", ({ target }) => {
 function showWhatApplies() {
   for (const fieldset of document.querySelectorAll("[data-when]")) {
     const [name, value] = fieldset.dataset.when.split("=");
-    fieldset.hidden = fieldset.disabled = fieldset.form.elements[name].value !== value;
+    const field = fieldset.form.elements[name];
+    fieldset.hidden = fieldset.disabled = field.type === "checkbox" ? !field.checked : field.value !== value;
   }
 }
 document.addEventListener("change", showWhatApplies);
@@ -46,6 +47,7 @@ async function loadFold({ target: fold }) {
   try {
     fold.lastElementChild.innerHTML = await call("GET", fold.dataset.load);
     delete fold.dataset.load;
+    showLocalTimes(fold);
   } catch (error) {
     fold.lastElementChild.textContent = error.message;
   }
@@ -56,7 +58,12 @@ function followFragment() {
   // A link's token comes after the #, which browsers never send to a server.
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   for (const field of document.querySelectorAll("[data-from-link]")) field.value = token ?? "";
-  document.getElementById(location.hash.slice(1))?.closest("details")?.setAttribute("open", "");
+  const named = document.getElementById(location.hash.slice(1));
+  named?.closest("details")?.setAttribute("open", "");
+  if (named?.dataset.open) {
+    history.replaceState(null, "", location.pathname + location.search);
+    setTimeout(() => named.click());
+  }
 }
 addEventListener("hashchange", followFragment);
 
@@ -72,6 +79,7 @@ document.querySelector("form.filters")?.addEventListener("submit", (event) => {
   location.search = new URLSearchParams(filled.map((field) => [field.name, valueOf(field)]));
 });
 
+document.cookie = `tracedesk_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
 showLocalTimes(document);
 showWhatApplies();
 followFragment();

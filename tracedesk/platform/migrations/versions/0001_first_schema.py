@@ -116,6 +116,15 @@ def _create_tables() -> None:
         "media_by_original", "media", ["project_id", "same_as"], postgresql_where=sa.text("same_as IS NOT NULL")
     )
     op.create_table(
+        "model_prices",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("model", sa.Text(collation="C"), nullable=False),
+        sa.Column("input", sa.Numeric(), nullable=False),
+        sa.Column("output", sa.Numeric(), nullable=False),
+        sa.Column("cached_input", sa.Numeric()),
+        sa.PrimaryKeyConstraint("project_id", "model", name="pk_model_prices"),
+    )
+    op.create_table(
         "observations",
         sa.Column("project_id", sa.Uuid(), nullable=False),
         sa.Column("trace_id", sa.Uuid(), nullable=False),
@@ -167,12 +176,20 @@ def _create_tables() -> None:
         sa.Column("description", sa.Text()),
         sa.Column("instructions", sa.Text()),
         sa.Column("score_configs", sa.ARRAY(sa.Text()), nullable=False),
+        sa.Column("optional", sa.ARRAY(sa.Text()), nullable=False),
         sa.Column("target_type", sa.Text(), nullable=False),
         sa.Column("form", sa.Text(), nullable=False),
         sa.Column("mode", sa.Text(), nullable=False),
         sa.Column("reservation_minutes", sa.Integer(), nullable=False),
         sa.Column("reviewers_per_item", sa.Integer(), nullable=False),
+        sa.Column("adjudicate", sa.Boolean(), nullable=False),
+        sa.Column("tolerance", sa.Double(), nullable=False),
         sa.Column("assignees", sa.ARRAY(sa.Uuid()), nullable=False),
+        sa.Column("filter", postgresql.JSONB()),
+        sa.Column("auto_fill", postgresql.JSONB()),
+        sa.Column("dataset", sa.Text()),
+        sa.Column("created_by", sa.Text()),
+        sa.Column("archived_at", sa.DateTime(timezone=True)),
         sa.Column("last_seq", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.Column("updated_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
@@ -201,10 +218,14 @@ def _create_tables() -> None:
         sa.Column("data_type", sa.Text(), nullable=False),
         sa.Column("value", sa.Double()),
         sa.Column("string_value", sa.Text()),
+        sa.Column("string_values", postgresql.JSONB()),
         sa.Column("verdict", sa.Text()),
         sa.Column("comment", sa.Text()),
         sa.Column("metadata", sa.JSON()),
         sa.Column("timestamp", sa.DateTime(timezone=True), nullable=False),
+        sa.Column(
+            "written_at", sa.DateTime(timezone=True), server_default=sa.text("clock_timestamp()"), nullable=False
+        ),
         sa.Column("config_version", sa.Integer()),
         sa.Column("judge_version", sa.Text()),
         sa.Column("human_annotated", sa.Boolean(), nullable=False),
@@ -215,15 +236,29 @@ def _create_tables() -> None:
         sa.Column("queue_id", sa.Uuid()),
         sa.Column("review_id", sa.Uuid()),
         sa.Column("superseded", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("blind", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("decision", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.CheckConstraint("num_nonnulls(trace_id, session_id) = 1", name="ck_scores_one_target"),
         sa.CheckConstraint("num_nonnulls(value, string_value) = 1", name="ck_scores_one_value"),
         sa.PrimaryKeyConstraint("project_id", "id", name="pk_scores"),
+    )
+    op.create_index(
+        "scores_by_arrival",
+        "scores",
+        ["project_id", "written_at"],
+        postgresql_where=sa.text("written_at > '-infinity'"),
     )
     op.create_index(
         "scores_by_author",
         "scores",
         ["project_id", "author_account", "timestamp", "id"],
         postgresql_where=sa.text("author_account IS NOT NULL"),
+    )
+    op.create_index(
+        "scores_by_lot",
+        "scores",
+        ["project_id", "name", "human_annotated", sa.literal_column("hashtext(COALESCE(trace_id::text, session_id))")],
+        postgresql_where=sa.text("NOT superseded AND written_at > '-infinity'"),
     )
     op.create_index(
         "scores_by_name",
@@ -297,7 +332,9 @@ def _create_tables() -> None:
         sa.Column("metadata", sa.JSON()),
         sa.Column("input_tokens", sa.BigInteger()),
         sa.Column("output_tokens", sa.BigInteger()),
-        sa.Column("total_cost", sa.Double()),
+        sa.Column("reported_cost", sa.Double()),
+        sa.Column("uncosted", postgresql.JSONB()),
+        sa.Column("models", sa.Text(collation="C")),
         sa.Column("observation_count", sa.Integer(), nullable=False),
         sa.Column("error_count", sa.Integer(), nullable=False),
         sa.Column("preview", sa.Text()),
@@ -442,6 +479,7 @@ def _create_tables() -> None:
         sa.Column("queue_id", sa.Uuid(), nullable=False),
         sa.Column("slot", sa.SmallInteger(), nullable=False),
         sa.Column("pending", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("disputed", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("completed", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("skipped", sa.BigInteger(), server_default="0", nullable=False),
         sa.ForeignKeyConstraint(
@@ -459,6 +497,9 @@ def _create_tables() -> None:
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("filter", postgresql.JSONB(), nullable=False),
         sa.Column("sampling", sa.Text(), nullable=False),
+        sa.Column("matched", sa.BigInteger(), nullable=False),
+        sa.Column("dropped", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.ForeignKeyConstraint(
             ["project_id", "queue_id"],
             ["queues.project_id", "queues.id"],
@@ -476,6 +517,8 @@ def _create_tables() -> None:
         sa.Column("trace_id", sa.Uuid()),
         sa.Column("observation_id", sa.Text(collation="C")),
         sa.Column("session_id", sa.Text(collation="C")),
+        sa.Column("run_id", sa.Uuid()),
+        sa.Column("case_id", sa.Uuid()),
         sa.Column("status", sa.Text(collation="C"), server_default="pending", nullable=False),
         sa.Column("added_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.Column("fill_id", sa.Uuid()),
@@ -484,8 +527,12 @@ def _create_tables() -> None:
         sa.Column("completed_by", sa.Text(collation="C")),
         sa.Column("completed_at", sa.DateTime(timezone=True)),
         sa.Column("skip_reason", sa.Text()),
-        sa.CheckConstraint("status IN ('pending', 'completed', 'skipped')", name="ck_queue_items_known_status"),
-        sa.CheckConstraint("num_nonnulls(trace_id, session_id) = 1", name="ck_queue_items_one_target"),
+        sa.CheckConstraint(
+            "status IN ('pending', 'disputed', 'completed', 'skipped')", name="ck_queue_items_known_status"
+        ),
+        sa.CheckConstraint(
+            "num_nonnulls(coalesce(run_id, trace_id), session_id) = 1", name="ck_queue_items_one_target"
+        ),
         sa.ForeignKeyConstraint(
             ["project_id", "queue_id"],
             ["queues.project_id", "queues.id"],
@@ -495,16 +542,16 @@ def _create_tables() -> None:
         sa.PrimaryKeyConstraint("project_id", "queue_id", "id", name="pk_queue_items"),
     )
     op.create_index(
-        "items_by_finisher",
-        "queue_items",
-        ["project_id", "queue_id", "completed_by", "seq"],
-        postgresql_where=sa.text("completed_by IS NOT NULL"),
-    )
-    op.create_index(
         "items_completed",
         "queue_items",
         ["project_id", "queue_id", "seq"],
         postgresql_where=sa.text("status = 'completed'"),
+    )
+    op.create_index(
+        "items_disputed",
+        "queue_items",
+        ["project_id", "queue_id", "seq"],
+        postgresql_where=sa.text("status = 'disputed'"),
     )
     op.create_index(
         "items_in_order",
@@ -513,16 +560,23 @@ def _create_tables() -> None:
         postgresql_where=sa.text("added_at > '-infinity'"),
     )
     op.create_index(
-        "items_pending",
+        "items_open",
         "queue_items",
         ["project_id", "queue_id", "seq"],
-        postgresql_where=sa.text("status = 'pending'"),
+        postgresql_where=sa.text("status IN ('pending', 'disputed')"),
     )
     op.create_index(
         "items_skipped",
         "queue_items",
         ["project_id", "queue_id", "seq"],
         postgresql_where=sa.text("status = 'skipped'"),
+    )
+    op.create_index(
+        "one_item_per_case",
+        "queue_items",
+        ["project_id", "run_id", "case_id", "queue_id"],
+        unique=True,
+        postgresql_where=sa.text("run_id IS NOT NULL"),
     )
     op.create_index(
         "one_item_per_thread",
@@ -534,7 +588,7 @@ def _create_tables() -> None:
     op.create_index(
         "one_item_per_trace_target",
         "queue_items",
-        ["project_id", "trace_id", "queue_id", "observation_id"],
+        ["project_id", "trace_id", "queue_id", "observation_id", "run_id", "case_id"],
         unique=True,
         postgresql_nulls_not_distinct=True,
         postgresql_where=sa.text("trace_id IS NOT NULL"),
@@ -705,6 +759,12 @@ def _create_tables() -> None:
         sa.PrimaryKeyConstraint("project_id", "queue_id", "item_id", "reviewer", name="pk_queue_claims"),
     )
     op.create_index(
+        "claims_by_reviewer",
+        "queue_claims",
+        ["project_id", "queue_id", "reviewer"],
+        postgresql_where=sa.text("claimed_at > '-infinity'"),
+    )
+    op.create_index(
         "claims_put_off",
         "queue_claims",
         ["project_id", "queue_id", "reviewer", "put_off_at"],
@@ -724,12 +784,16 @@ def _create_tables() -> None:
         sa.Column("item_id", sa.Uuid(), nullable=False),
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("reviewer", sa.Text(collation="C"), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
         sa.Column("outcome", sa.Text(), nullable=False),
         sa.Column("answers", sa.JSON(), nullable=False),
         sa.Column("published", sa.Boolean(), nullable=False),
         sa.Column("saw_other_scores", sa.Boolean(), nullable=False),
         sa.Column("note", sa.Text()),
-        sa.Column("correction", sa.Text()),
+        sa.Column("correction", sa.JSON()),
+        sa.Column("dataset", sa.Text()),
+        sa.Column("dataset_case", sa.JSON()),
+        sa.Column("seconds", sa.Double()),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.Column("superseded_at", sa.DateTime(timezone=True)),
         sa.ForeignKeyConstraint(
@@ -745,7 +809,19 @@ def _create_tables() -> None:
         "reviews",
         ["project_id", "item_id", "reviewer"],
         unique=True,
-        postgresql_where=sa.text("superseded_at IS NULL"),
+        postgresql_where=sa.text("superseded_at IS NULL AND outcome <> 'decision'"),
+    )
+    op.create_index(
+        "reviews_by_reviewer",
+        "reviews",
+        ["project_id", "queue_id", "reviewer", "seq"],
+        postgresql_where=sa.text("published AND seq > 0"),
+    )
+    op.create_index(
+        "reviews_waiting",
+        "reviews",
+        ["project_id", "queue_id", "reviewer"],
+        postgresql_where=sa.text("NOT published AND superseded_at IS NULL"),
     )
 
 
@@ -753,7 +829,7 @@ def _protect_tables() -> None:
     confine_to_project(
         "traces", "observations", "trace_terms", "score_configs", "scores",
         "queues", "queue_counts", "queue_fills", "queue_items", "queue_claims", "reviews",
-        "media", "trace_media", "import_progress", "datasets", "dataset_cases", "runs",
+        "media", "trace_media", "import_progress", "datasets", "dataset_cases", "runs", "model_prices",
     )  # fmt: skip
     confine("score_config_versions", f"project_id = {PROJECT}", "SELECT, INSERT")
     confine("audit_entries", f"log_id IN ({PROJECT}, {ORG})", "SELECT, INSERT")

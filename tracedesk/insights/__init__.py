@@ -1,0 +1,1 @@
+"""Reports on scores: trends, cost against quality, agreement, calibration and the true pass rate."""
