@@ -13,7 +13,8 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support.callers import Team  # noqa: E402
 from tests.support.mail import Mailbox  # noqa: E402
 from tests.support.provider import running_provider  # noqa: E402
-from tests.support.servers import ADMIN_TOKEN, SECRET_KEY, Server, environment, new_database  # noqa: E402
+from tests.support.racing import eventually  # noqa: E402
+from tests.support.servers import ADMIN_TOKEN, SECRET_KEY, Server, connected, environment, new_database  # noqa: E402
 from tracedesk.platform.embedded.cluster import running_cluster  # noqa: E402
 from tracedesk.platform.embedded.download import postgres_programs  # noqa: E402
 from tracedesk.platform.settings import Settings  # noqa: E402
@@ -62,13 +63,22 @@ def server(server_settings):
 def sql(server, server_settings):
     """Runs a statement as the schema's owner, whom row-level security does not bind."""
     assert server.url
-    with psycopg.connect(server_settings["migration_url"], autocommit=True) as connection:
-
-        def run(statement, *values):
-            cursor = connection.execute(statement, values or None)
-            return cursor.fetchall() if cursor.description else cursor.rowcount
-
+    with connected(server_settings["migration_url"]) as run:
         yield run
+
+
+@pytest.fixture
+def run_jobs(sql):
+    """Makes a project's jobs of one kind due, and waits until the server has taken them as far as they go."""
+
+    def run(team, kind):
+        own = "org_id = %s AND kind = %s"
+        sql(f"UPDATE jobs SET due_at = now() WHERE {own}", team.org_id, kind)
+        eventually(
+            lambda: not sql(f"SELECT FROM jobs WHERE {own} AND due_at < now() + interval '0.5 s'", team.org_id, kind)
+        )
+
+    return run
 
 
 @pytest.fixture

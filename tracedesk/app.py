@@ -1,20 +1,25 @@
 """Builds the Litestar application. This is the only module that knows every server package."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 from litestar import Litestar, Response
 from litestar.datastructures import State
 
+from tracedesk.audit import controllers as audit
+from tracedesk.audit import sealing
+from tracedesk.audit.webhooks import controllers as webhooks
+from tracedesk.audit.webhooks.delivering import Courier
 from tracedesk.auth.controllers import access, account, entering, organisation
 from tracedesk.auth.guard import guard
 from tracedesk.datasets import controllers as datasets
 from tracedesk.insights import controllers as insights
 from tracedesk.operating import controllers as operating
+from tracedesk.platform import background, jobs, mailing
 from tracedesk.platform import controllers as server
-from tracedesk.platform import mailing
 from tracedesk.platform.database import Database
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.replies import as_refusal, refuse_in_json
@@ -35,7 +40,7 @@ from tracedesk.ui.rendering import refuse_in_html
 _API = (
     server, entering, account, operating, tenants, organisation, access, invitations,
     traces, imports, retention, scores, datasets, queues, items, pinned_queues, project_queues,
-    insights,    langfuse, openllmetry,
+    insights, audit, webhooks,    langfuse, openllmetry,
 )  # fmt: skip
 ENDPOINTS = endpoints_of([*(module.route for module in _API), *pages.ROUTES])
 
@@ -62,13 +67,22 @@ def create_app(settings: Settings | None = None) -> Litestar:
 @asynccontextmanager
 async def _running(app: Litestar) -> AsyncIterator[None]:
     database, settings = app.state.database, app.state.settings
-    mail = asyncio.create_task(mailing.deliver_forever(database, settings)) if settings.smtp_url else None
+    courier = Courier(database, settings)
+    chores: dict[str, Callable[[], Awaitable[bool]]] = {
+        "Sealing the audit log": partial(sealing.seal_waiting, database, settings),
+        "A job": partial(jobs.run_next_step, database),
+        "Sending webhooks": courier.start_rounds,
+    }
+    if settings.smtp_url:
+        chores["Mail"] = partial(mailing.deliver_one, database, settings)
+    tasks = [asyncio.create_task(background.forever(what, step)) for what, step in chores.items()]
     try:
         yield
     finally:
-        if mail:
-            mail.cancel()
-            await asyncio.wait([mail])
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        await courier.stop()
         await database.close()
 
 

@@ -16,7 +16,12 @@ READERS, MANAGERS, WORKERS = "owner editor viewer", "owner editor", "owner edito
 
 ITEM = "/queues/{name}/items/{id}"
 PINNED, OF_PROJECT = "/v1/annotation-queues", "/v1/projects/{project}/annotation-queues"
+LOG = "GET {0}, GET {0}/export, GET {0}/checkpoint, GET {0}/verify, GET {0}/public-keys"
+HOOKS = """GET {0}, POST {0}, PATCH {0}/{{id}}, DELETE {0}/{{id}}, POST {0}/{{id}}/test, GET {0}/{{id}}/deliveries,
+    POST {0}/{{id}}/deliveries/{{delivery}}/retry"""
 API = {
+    "owner auditor audit": LOG.format("/audit"),
+    f"{ROLES} read write ingest erase audit": "GET /project",
     EVERYONE: """GET /health, GET /openapi.json, POST /auth/setup, POST /auth/login, POST /auth/sso, POST /auth/accept,
         POST /auth/invitation, POST /auth/forgot, POST /auth/reset, POST /auth/signup, POST /auth/signup/finish,
         PUT /api/public/uploads/{ticket}""",
@@ -24,17 +29,23 @@ API = {
         POST /auth/email/confirmation, POST /auth/email/confirm, POST /auth/two-factor/offer, PUT /auth/two-factor,
         POST /auth/two-factor/recovery-codes, DELETE /auth/two-factor, GET /auth/sessions, DELETE /auth/sessions,
         DELETE /auth/sessions/{id}, POST /auth/logout, POST /orgs, POST /auth/me/orgs/{id}/keep""",
-    "operator token": """GET /admin/orgs, POST /admin/orgs, GET /admin/orgs/{org}, PATCH /admin/orgs/{org},
+    "operator token": """GET /admin/orgs, POST /admin/orgs, GET /admin/orgs/{org}, DELETE /admin/orgs/{org},
+        PATCH /admin/orgs/{org},
         PUT /admin/orgs/{org}/plan, POST /admin/orgs/{org}/upgrade-request/approve, POST /admin/orgs/{org}/invitations,
         POST /admin/orgs/{org}/upgrade-request/decline, GET /admin/accounts, PATCH /admin/accounts/{account},
         DELETE /admin/accounts/{account}, POST /admin/accounts/{account}/recovery-link""",
-    "owner": """GET /orgs/{org}, PATCH /orgs/{org}, GET /orgs/{org}/usage, POST /orgs/{org}/upgrade-request,
+    "owner": ", ".join(
+        [LOG.format("/orgs/{org}/audit"), *map(HOOKS.format, ["/orgs/{org}/webhooks", "/projects/{project}/webhooks"])]
+    )
+    + """, DELETE /projects/{project}, GET /orgs/{org}/projects, POST /orgs/{org}/projects/{id}/restore,
+        DELETE /orgs/{org}, GET /orgs/{org}, PATCH /orgs/{org}, GET /orgs/{org}/usage, POST /orgs/{org}/upgrade-request,
         POST /orgs/{org}/projects, GET /orgs/{org}/members, DELETE /orgs/{org}/members/{account},
         POST /orgs/{org}/invitations, GET /orgs/{org}/invitations, DELETE /orgs/{org}/invitations/{id},
-        GET /orgs/{org}/sso, PUT /orgs/{org}/sso, DELETE /orgs/{org}/sso, PATCH /projects/{project},
+        GET /orgs/{org}/sso, PUT /orgs/{org}/sso, DELETE /orgs/{org}/sso,
         POST /projects/{project}/invitations, GET /projects/{project}/invitations,
         PUT /projects/{project}/members/{account}, DELETE /projects/{project}/members/{account}""",
-    f"{MANAGERS} auditor": "GET /projects/{project}/members, GET /projects/{project}/keys",
+    f"{MANAGERS} auditor": """GET /projects/{project}/members, GET /projects/{project}/keys,
+        GET /projects/{project}/access-review""",
     MANAGERS: "POST /projects/{project}/keys, DELETE /projects/{project}/keys/{key}",
     f"{READERS} read": """GET /traces, GET /traces/{id}, GET /scores, GET /scores/{id}, GET /score-configs,
         GET /score-configs/{name}, GET /sessions, GET /sessions/{id}, GET /media/{media_id}, GET /datasets,
@@ -63,7 +74,8 @@ API = {
         PUT /prices/{{model}}, DELETE /prices/{{model}}, POST {PINNED}, PATCH {PINNED}/{{name}},
         DELETE {PINNED}/{{name}}, POST {PINNED}/{{name}}/items, POST {OF_PROJECT}, PATCH {OF_PROJECT}/{{name}},
         DELETE {OF_PROJECT}/{{name}}, POST {OF_PROJECT}/{{name}}/populate""",
-    f"{MANAGERS} erase": "DELETE /traces, DELETE /traces/{id}",
+    f"{MANAGERS} erase": """DELETE /traces, DELETE /traces/{id}, PATCH /projects/{project}, GET /deletions/{id},
+        DELETE /projects/{project}/users/{user_id}/data""",
 }
 PAGES = {
     EVERYONE: """GET /sign-in, GET ~/sign-in, GET /setup, GET /join, GET /forgot, GET /reset, GET /confirm,
@@ -75,13 +87,14 @@ PAGES = {
         GET ~/media/{media_id}, GET ~/sessions, GET ~/sessions/{id}, GET ~/datasets, GET ~/datasets/{name},
         GET ~/datasets/{name}/runs, GET ~/runs/{id}, GET ~/score-configs/{name}, GET ~/insights, GET ~/insights/cost,
         GET ~/insights/prices""",
-    MANAGERS: "GET ~/import",
+    MANAGERS: "GET ~/import, GET ~/settings/project",
+    "owner auditor": "GET ~/audit, GET ~/audit/export, GET ~/audit/access",
     WORKERS: f"""GET ~/queues, GET ~/queues/{{name}}, GET ~/queues/{{name}}/desk, POST ~/queues/{{name}}/desk/next,
         GET ~/queues/{{name}}/work, GET ~/queues/{{name}}/desk/list, POST ~/queues/{{name}}/desk/items/{{id}},
         GET ~{ITEM}/turns, GET ~{ITEM}/raw, GET ~{ITEM}/traces/{{trace}}, GET ~{ITEM}/traces/{{trace}}/steps/{{step}},
         GET ~{ITEM}/media/{{media_id}}""",
     f"{MANAGERS} auditor": "GET ~/settings, GET ~/settings/members, GET ~/settings/keys",
-    "owner": "GET ~/settings/sign-on, GET ~/settings/usage, GET ~/settings/project",
+    "owner": "GET ~/settings/sign-on, GET ~/settings/usage, GET ~/settings/webhooks, GET /orgs/{org}/audit",
 }
 ALLOWED = {
     (table is PAGES, route.strip()): set(who.split())

@@ -27,7 +27,7 @@ def test_create_with_a_time_range_then_populate_then_work_the_queue(browse, team
     page.get_by_role("textbox", name="Name").fill("Week 1")
     page.get_by_label("From", exact=True).fill("2026-09-08T10:30")
     page.get_by_label("To", exact=True).fill("2026-09-08T11:30")
-    expect(page.locator("#matches")).to_have_text("1 trace matches")
+    expect(page.locator("#match-count")).to_have_text("1 trace matches")
     button(page, "Create").click()
     expect(page.get_by_text("No items here")).to_be_visible()
     page.get_by_role("link", name="Queues").click()
@@ -71,6 +71,15 @@ def test_opening_a_pending_row_claims_it_and_decided_items_can_be_revisited(work
     button(page, "Reopen").click()
     expect(button(page, "Submit annotation")).to_be_visible()
     expect(button(page, "Pending 3")).to_be_visible()
+
+
+def test_reopening_ones_own_review_puts_its_answers_back_in_the_form(browse, team, triage):
+    team.owner.post(f"{QUEUE}/items/{triage[0]['id']}/annotate", {"score": 0, "label": "odd", "notes": "why"})
+    page = browse(team.owner, f"{team.pages}{QUEUE}/work?item={triage[0]['id']}")
+    button(page, "Reopen").click()
+    for field, value in [("Score", "0"), ("Label", "odd"), ("Notes", "why")]:
+        expect(page.get_by_label(field)).to_have_value(value)
+    expect(page.get_by_role("link", name="Open trace")).to_have_count(0)
 
 
 def test_an_item_that_someone_else_holds_says_so(work, key, triage):

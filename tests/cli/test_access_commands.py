@@ -1,6 +1,7 @@
 import json
 import stat
 
+from tests.support import spans
 from tests.support.callers import PASSWORD, new_email, with_key
 from tests.support.servers import ADMIN_TOKEN
 
@@ -48,3 +49,30 @@ def test_the_operator_runs_tenants_from_the_command_line(shell, team):
     assert "Dry run" in admin(f"accounts rm {person.email}")
     admin(f"accounts rm {person.email} --confirm {person.email}")
     assert admin(f"accounts ls -q {person.email}") == ""
+
+
+def test_an_auditor_exports_and_verifies_and_an_eraser_erases(shell, team, key):
+    key.send(spans.chat(attributes={"user.id": "a/b"}))
+    printed = shell(f"""set -e
+        export TRACEDESK_API_KEY={team.key_with("audit", "erase").secret}
+        tracedesk audit checkpoint > monday.json
+        tracedesk audit keys --json | jq -r '.public_keys[] | select(.current).public_key' > key.txt
+        tracedesk erase-user a/b --confirm a/b
+        tracedesk retention --days 30 --confirm Support
+        tracedesk audit export -o log.jsonl
+        tracedesk audit verify log.jsonl --public-key key.txt --checkpoint monday.json
+        tracedesk audit check
+        tracedesk audit ls --action end_user
+        echo '{PASSWORD}' | tracedesk login --email {team.owner.email}
+        tracedesk audit export --org Acme > org.jsonl && tracedesk audit verify org.jsonl
+        tracedesk webhooks ls
+        tracedesk projects rm Support --confirm Support && tracedesk projects restore Support""").stdout
+    for words in (
+        "Deleted traces: 1",
+        "for 30 days",
+        "It continues",
+        "Intact",
+        "end_user.erased",
+        "taken from the file",
+    ):
+        assert words in printed

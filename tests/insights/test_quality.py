@@ -93,3 +93,24 @@ def test_the_pages_draw_any_value(team, key, value):
     scored(key, value), scored(key, value)
     for page in ("insights", "insights/cost"):
         assert "<polyline" in team.owner.http.get(f"{team.pages}/{page}").text
+
+
+def test_a_steps_score_has_that_steps_model_and_cost_and_a_thread_each_model_once(key):
+    trace, thread = spans.trace_id(), {"session.id": "s"}
+    calls = [("a", 1.0, trace), ("b", 9.0, trace), ("a", 2.0, spans.trace_id())]
+    steps = [
+        spans.generation(id, None, attributes={"gen_ai.request.model": m, "gen_ai.usage.cost": c, **thread})
+        for m, c, id in calls
+    ]
+    key.send(*steps)
+    targets = [{"trace_id": trace, "observation_id": step["spanId"]} for step in steps[:2]] + [{"session_id": "s"}]
+    key.post("/scores", [{"name": "accuracy", "value": 1, **target} for target in targets])
+    report = lines(key.get("/score-configs/accuracy/cost-quality"), "group", "mean_cost")
+    assert report == {("judge", 1): [("a", 1), ("b", 9), ("a + b", 12)]}
+
+
+def test_a_programs_review_does_not_displace_the_judges_score(key):
+    key.put("/queues/q", {"score_configs": ["accuracy"]})
+    [item] = key.post("/queues/q/items", {"trace_id": scored(key, 0.9)})["ids"]
+    key.post(f"/queues/q/items/{item}/submit", {"annotator": "ada", "scores": [{"name": "accuracy", "value": 0.1}]})
+    assert lines(key.get("/score-configs/accuracy/trend"), "value") == {("judge", 1): [(0.9,)]}

@@ -111,7 +111,7 @@ def test_a_commit_that_fails_is_never_a_success(team, key, sql):
     team.declare_configs()
     sql(f"""
         CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
-        CREATE CONSTRAINT TRIGGER refuse AFTER INSERT ON audit_entries INITIALLY DEFERRED
+        CREATE CONSTRAINT TRIGGER refuse AFTER INSERT ON audit_inbox INITIALLY DEFERRED
         FOR EACH ROW WHEN (NEW.log_id = '{team.project_id}') EXECUTE FUNCTION refuse()""")
     try:
         reply = key.request("PUT", QUEUE, {"score_configs": ["tone"]})

@@ -54,6 +54,10 @@ def fill_every_table(team):
     team.key.post("/datasets/cases/items", {"input": "a"})
     team.key.post("/datasets/cases/runs", {"name": "first"})
     team.key.put("/prices/small-model", {"input": 1, "output": 2})
+    [doomed] = team.key.send(spans.chat())
+    team.owner.delete(f"/traces/{doomed}", confirm=doomed)
+    for log in ("/audit", f"/orgs/{team.org_id}/audit"):
+        team.owner.get(log)
     team.invitation("invited@example.com", "viewer")
 
 
@@ -74,7 +78,7 @@ def test_project_id_leads_every_key_of_project_data(sql):
 
 def test_every_table_of_tenants_has_row_level_security_that_binds_the_role(sql):
     unprotected = sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND NOT rowsecurity ORDER BY 1")
-    assert unprotected == [("alembic_version",), ("attempts",), ("installation",)]
+    assert unprotected == [("alembic_version",), ("attempts",), ("audit_keys",), ("installation",)]
     assert sql("SELECT rolsuper, rolbypassrls FROM pg_roles WHERE rolname = %s", APP_ROLE) == [(False, False)]
     assert sql("SELECT relname FROM pg_class WHERE relowner = %s::regrole", APP_ROLE) == []
 
@@ -107,7 +111,24 @@ def test_outside_any_tenant_no_project_data_exists(team, inside):
         assert inside(None, f"SELECT count(*) FROM {table}") == [0], table
 
 
-@pytest.mark.parametrize("change", ["DELETE FROM audit_entries", "UPDATE audit_entries SET action = 'x'"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        "DELETE FROM audit_entries",
+        "UPDATE audit_entries SET action = 'x'",
+        "TRUNCATE audit_entries",
+        "DELETE FROM audit_heads",
+        "DELETE FROM projects",
+        "UPDATE projects SET id = org_id",
+    ],
+)
 def test_the_application_cannot_alter_the_log(team, inside, change):
     with pytest.raises(psycopg.errors.InsufficientPrivilege):
-        inside(team, f"{change} RETURNING id")
+        inside(team, change)
+
+
+def test_the_application_cannot_make_a_living_log_be_forgotten(team, inside):
+    count = len(team.owner.get(f"/orgs/{team.org_id}/audit")["entries"])
+    for tenant in (team, None):
+        assert inside(tenant, "SELECT forget_orphaned_log(%(log)s, 100)", log=team.org_id) == [0]
+    assert team.owner.get(f"/orgs/{team.org_id}/audit/verify") == {"intact": True, "entries": count}

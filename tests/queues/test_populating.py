@@ -83,3 +83,13 @@ def test_filling_from_a_judges_failures(key, queue):
     assert [item.get("observation_id") for item in key.get(f"{QUEUE}/items")["items"]] == ["1" * 16, None]
     assert key.post(FROM_SCORES, {"name": "safe", "min": 1})["added"] == 1
     assert key.post(FROM_SCORES, {"name": "safe", "config_version": 2})["matched"] == 0
+
+
+def test_filling_from_scores_takes_the_latest_and_advances_when_repeated(team, key):
+    team.declare_queue(mode="independent")
+    traces = [spans.trace_id() for _ in range(4)]
+    key.post("/scores", [{"name": "accuracy", "value": 0.1, "trace_id": id} for id in traces])
+    key.post("/scores", {"name": "accuracy", "value": 0.9, "trace_id": traces[0]})
+    assert [key.post(FROM_SCORES, {"name": "accuracy", "max": 0.5, "limit": 2})["added"] for _ in "123"] == [2, 1, 0]
+    assert "fill" not in key.get(f"{QUEUE}/next", annotator="ada")["item"]
+    assert "acuracy" in key.post(FROM_SCORES, {"name": "acuracy"}, expect=400)["error"]

@@ -101,3 +101,22 @@ def test_an_item_queued_before_its_answer_waits_for_it_and_then_keeps_it(team, k
 def test_a_filter_fills_an_experiment_queue_with_each_answered_case_once(key, run):
     key.send(*(spans.answering(run, case) for case in (CASE, CASE, "2" * 32, "no id")), spans.chat())
     assert key.post(f"{ITEMS}/from-traces")["added"] == 2
+
+
+def test_a_threads_correction_is_of_the_last_turn_that_its_reviewer_was_shown(key, threads):
+    first, second = key.send(turn("Hi"), turn("Refund?", second=1))
+    [item] = key.post(ITEMS, SHAPES["thread"])["ids"]
+    key.get(f"{QUEUE}/next", annotator="ada")
+    key.send(turn("Unseen", second=2))
+    review = {
+        "annotator": "ada",
+        "scores": [{"name": "resolved", "value": 0}],
+        "correction": "x",
+        "append_to_dataset": "golden",
+    }
+    key.post(f"{ITEMS}/{item}/submit", review | {"corrects": "f" * 32}, expect=400)
+    for named, source in [({}, second), ({"corrects": first}, first)]:
+        key.post(f"{ITEMS}/{item}/submit", review | named)
+        assert [case["source_trace_id"] for case in key.get("/datasets/golden/items")["items"]] == [source]
+        key.post(f"{ITEMS}/{item}/undo", {"annotator": "ada"})
+        assert key.get("/datasets/golden/items")["items"] == []

@@ -130,7 +130,10 @@ class Team:
     def audit(self, action=""):
         """Entries of the project's and the organisation's logs whose action starts with `action`, oldest first."""
         rows = self.sql(
-            "SELECT to_jsonb(e) FROM audit_entries e WHERE log_id IN (%s, %s) AND starts_with(action, %s) ORDER BY id",
+            "SELECT entry FROM (SELECT log_id, at, action,"
+            " to_jsonb(e) - '{seq,queue,prev_hash,hash,mac}'::text[] AS entry"
+            " FROM audit_entries e UNION ALL SELECT log_id, at, action, to_jsonb(e) - '{id,org_id}'::text[]"
+            " FROM audit_inbox e) entries WHERE log_id IN (%s, %s) AND starts_with(action, %s) ORDER BY at",
             self.project_id, self.org_id, action,
         )  # fmt: skip
         return [entry for (entry,) in rows]
@@ -157,6 +160,12 @@ class Team:
     def score_fully(self, item):
         target = {name: item[name] for name in ("trace_id", "observation_id") if name in item}
         return self.key.post("/scores", [answer | target for answer in ANSWERS])["ids"]
+
+    def tables_holding(self, words):
+        tables = self.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1")
+        return [
+            name for (name,) in tables if self.sql(f"SELECT FROM {name} t WHERE strpos(t::text, %s) > 0 LIMIT 1", words)
+        ]
 
     def let_claims_lapse(self):
         self.sql(

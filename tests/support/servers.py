@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -30,6 +31,18 @@ def new_database(cluster_url):
     with psycopg.connect(cluster_url, autocommit=True) as admin:
         admin.execute(f"CREATE DATABASE {name}")
     return make_conninfo(cluster_url, dbname=name)
+
+
+@contextmanager
+def connected(url):
+    """Gives a function that runs a statement, and returns its rows or how many it changed."""
+    with psycopg.connect(url, autocommit=True) as connection:
+
+        def run(statement, *values):
+            cursor = connection.execute(statement, values or None)
+            return cursor.rowcount if cursor.description is None else cursor.fetchall()
+
+        yield run
 
 
 class Server:

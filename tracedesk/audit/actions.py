@@ -21,9 +21,21 @@ class Action(Enum):
     PROVIDER_REMOVED = "single_sign_on.removed", "organisation", ""
     PROJECT_CREATED = "project.created", "project", ""
     PROJECT_UPDATED = "project.updated", "project", "before after"
+    PROJECT_DELETED = "project.deleted", "project", "deleted"
+    PROJECT_RESTORED = "project.restored", "project", ""
+    PROJECT_PURGED = "project.purged", "project", ""
+    RETENTION_CHANGED = "retention.updated", "project", "before after deleted"
+    RETENTION_APPLIED = "retention.applied", "project", "deleted"
+    USER_ERASED = "end_user.erased", "end_user", "deleted"
+
+    WEBHOOK_CREATED = "webhook.created", "webhook", "after"
+    WEBHOOK_UPDATED = "webhook.updated", "webhook", "before after changed"
+    WEBHOOK_DELETED = "webhook.deleted", "webhook", ""
+    LOG_EXPORTED = "audit_log.exported", "audit_log", "format"
+    ACCESS_EXPORTED = "access_review.exported", "access_review", "format"
 
     SIGNED_IN = "account.signed_in", "account", "method"
-    SIGN_IN_FAILED = "account.sign_in_failed", "account", ""
+    SIGN_IN_FAILED = "account.sign_in_failed", "account", "method"
     SIGNED_OUT = "account.signed_out", "account", ""
     ACCOUNT_UPDATED = "account.updated", "account", "before after"
     PASSWORD_CHANGED = "account.password_changed", "account", ""
@@ -70,6 +82,7 @@ class Action(Enum):
     QUEUE_ARCHIVED = "annotation_queue.archived", "annotation_queue", ""
     QUEUE_UNARCHIVED = "annotation_queue.unarchived", "annotation_queue", ""
     QUEUE_POPULATED = "annotation_queue.populated", "annotation_queue", "added existing matched"
+    QUEUE_EXPORTED = "annotation_queue.exported", "annotation_queue", "format dataset"
     ITEMS_ADDED = "annotation_item.added", "annotation_queue", "added existing matched"
     ITEM_CLAIMED = "annotation_item.claimed", "annotation_item", "queue annotator"
     ITEM_RELEASED = "annotation_item.released", "annotation_item", "queue annotator"
@@ -86,3 +99,9 @@ class Action(Enum):
         self.verb = verb
         self.target_type = target_type
         self.details = frozenset(details.split())
+
+
+OF_A_REVIEW = (Action.ITEM_COMPLETED, Action.ITEM_REVIEWED, Action.ITEM_DISPUTED)
+# Why some routes record nothing.
+NEW_DATA = "traces are the data itself; only deleting them is recorded"
+ONLY_A_LINK = "it only mails a link, and following that is recorded"

@@ -3,18 +3,22 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from psycopg.types.json import Jsonb
+from psycopg.types.json import Json
 
 from tracedesk.audit.actions import Action
 from tracedesk.platform.access import Actor
 from tracedesk.platform.database import Db
 
 _INSERT = """
-INSERT INTO audit_entries (log_id, action, actor_type, actor_id, actor_label, target_type, target_id,
-                           target_label, ip, user_agent, request_id, details)
-VALUES (%(log)s, %(action)s, %(actor_type)s, %(actor_id)s, %(actor_label)s, %(target_type)s, %(target_id)s,
+INSERT INTO audit_inbox (log_id, org_id, action, actor_type, actor_id, actor_label, target_type, target_id,
+                         target_label, ip, user_agent, request_id, details)
+VALUES (%(log)s, %(org)s, %(action)s, %(actor_type)s, %(actor_id)s, %(actor_label)s, %(target_type)s, %(target_id)s,
         %(target_label)s, %(ip)s, %(user_agent)s, %(request_id)s, %(details)s)
 """
+
+
+def log_of(db: Db) -> str:
+    return db.project_id or db.org_id or ""
 
 
 async def record(
@@ -32,7 +36,8 @@ async def record(
         raise ValueError(f"{action.verb} may not carry {sorted(details.keys() - action.details)}")
     await db.execute(
         _INSERT,
-        log=db.org_id if org_wide else db.project_id or db.org_id,
+        log=db.org_id if org_wide else log_of(db),
+        org=db.org_id,
         action=action.verb,
         actor_type=actor.type,
         actor_id=actor.id,
@@ -43,7 +48,7 @@ async def record(
         ip=actor.ip,
         user_agent=actor.user_agent,
         request_id=actor.request_id,
-        details=Jsonb({name: value for name, value in details.items() if value is not None}),
+        details=Json({name: value for name, value in details.items() if value is not None}),
     )
 
 

@@ -18,7 +18,7 @@ _MY_PROJECTS = """
 SELECT p.id, p.name, p.is_sample, o.id AS org_id, o.name AS org_name, array_agg(m.role) AS roles
 FROM roles m
 JOIN organisations o ON o.id = m.org_id
-JOIN projects p ON p.org_id = o.id AND (m.project_id IS NULL OR m.project_id = p.id)
+JOIN projects p ON p.org_id = o.id AND p.deleted_at IS NULL AND (m.project_id IS NULL OR m.project_id = p.id)
 WHERE m.account_id = %(account)s AND o.id = coalesce(%(only)s::uuid, o.id)
 GROUP BY p.id, o.id ORDER BY o.name, o.id, p.is_sample, p.name, p.id
 """

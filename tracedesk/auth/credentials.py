@@ -18,10 +18,11 @@ from tracedesk.tenants.models import PLAN_IN_FORCE
 from tracedesk.tenants.standing import refuse_suspended
 
 # A use is written down only once the last one `is_stale`, so that nearly every request only reads.
+_UNUSED_LATELY = "coalesce({}.last_used_at < now() - interval '1 minute', true)"
 _KEY = f"""
 SELECT k.id, k.name, k.scopes, k.public_key, k.org_id, k.project_id, {PLAN_IN_FORCE} AS plan, o.suspended,
-       coalesce(k.last_used_at < now() - interval '1 minute', true) AS is_stale
-FROM api_keys k JOIN organisations o ON o.id = k.org_id
+       {_UNUSED_LATELY.format("k")} AS is_stale
+FROM api_keys k JOIN organisations o ON o.id = k.org_id JOIN projects p ON p.id = k.project_id AND p.deleted_at IS NULL
 WHERE k.secret_hash = %(hash)s AND k.revoked_at IS NULL AND coalesce(k.expires_at > now(), true)
 """
 
@@ -30,13 +31,16 @@ SELECT s.id AS session_id, s.provider_org_id, s.last_seen_at < now() - least(%(i
        a.id, a.email, a.is_operator, o.id AS org_id, {PLAN_IN_FORCE} AS plan, o.suspended,
        o.require_two_factor AND a.totp_secret IS NULL AS lacks_two_factor,
        EXISTS (SELECT FROM providers WHERE org_id = o.id AND required) AS provider_required,
-       ARRAY(SELECT m.role FROM roles m WHERE m.account_id = a.id AND m.org_id = o.id
-             AND (m.project_id IS NULL OR m.project_id = p.id)) AS roles,
+       coalesce(held.roles, '{{}}') AS roles, held.stale_role,
        EXISTS (SELECT FROM roles m WHERE m.account_id = a.id AND m.org_id = o.id) AS in_org
 FROM sessions s
 JOIN accounts a ON a.id = s.account_id AND NOT a.disabled
-LEFT JOIN projects p ON p.id = %(project_id)s::uuid
-LEFT JOIN organisations o ON o.id = coalesce(p.org_id, %(org_id)s::uuid) AND o.id = coalesce(s.provider_org_id, o.id)
+LEFT JOIN projects p ON p.id = %(project_id)s::uuid AND p.deleted_at IS NULL
+LEFT JOIN organisations o ON o.id = coalesce(p.org_id, %(org_id)s::uuid) AND o.id = coalesce(s.provider_org_id, o.id),
+LATERAL (SELECT array_agg(m.role) AS roles,
+                any_value(m.id) FILTER (WHERE {_UNUSED_LATELY.format("m")}) AS stale_role
+         FROM roles m WHERE m.account_id = a.id AND m.org_id = o.id
+         AND (m.project_id IS NULL OR m.project_id = p.id)) held
 WHERE s.token_hash = %(hash)s AND {IS_LIVE}
 """
 _NOTE_USE = "UPDATE {0} SET {1} = now() WHERE id = (SELECT id FROM {0} WHERE id = %(id)s FOR NO KEY UPDATE SKIP LOCKED)"
@@ -67,6 +71,7 @@ class _SessionRow(Struct):
     lacks_two_factor: bool | None
     provider_required: bool
     roles: list[str]
+    stale_role: str | None
     in_org: bool
 
 
@@ -100,7 +105,7 @@ async def as_key(db: Db, request: HttpRequest) -> Actor:
     public, secret = _key_pair(request)
     key = await db.first(_KeyRow, _KEY, hash=token_hash(secret))
     if key is None or public not in (None, key.public_key):
-        raise Unauthenticated("this key is not valid: it is mistyped, has expired or has been revoked")
+        raise Unauthenticated("this key is not valid: it is mistyped, expired or revoked, or its project is deleted")
     refuse_suspended(key.suspended)
     if key.is_stale:
         await db.execute(_NOTE_USE.format("api_keys", "last_used_at"), id=key.id)
@@ -147,6 +152,8 @@ async def as_person(db: Db, request: HttpRequest, tenant: Tenant) -> Actor | Non
         if found.lacks_two_factor:
             message = "this organisation requires two-factor sign-in; turn it on from your account page"
             raise Forbidden(message, code="TWO_FACTOR_REQUIRED")
+    if found.stale_role:
+        await db.execute(_NOTE_USE.format("memberships", "last_used_at"), id=found.stale_role)
     role = leading_role(found.roles)
     return replace(actor, role=role, org_id=found.org_id, project_id=tenant.project_id, plan=found.plan)
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import record
@@ -40,13 +41,15 @@ class _MemberRow(Struct):
     roles: list[str]
     until: datetime | None
     audits_organisation: bool
+    last_used_at: datetime | None
 
 
 _COLUMNS = f"""
 a.id, a.email, a.name, a.disabled, a.totp_secret IS NOT NULL AS two_factor, {ROLES_HERE} AS roles,
 (SELECT max(m.until) FROM roles m WHERE m.account_id = a.id AND {_HERE} HAVING every(m.until IS NOT NULL)) AS until,
 EXISTS (SELECT FROM roles m WHERE m.account_id = a.id AND m.org_id = %(org)s AND m.project_id IS NULL
-        AND m.role = 'auditor') AS audits_organisation
+        AND m.role = 'auditor') AS audits_organisation,
+(SELECT max(m.last_used_at) FROM roles m WHERE m.account_id = a.id AND {_HERE}) AS last_used_at
 """
 _MEMBERS = Listing("members", _MemberRow, _COLUMNS, "accounts a", {"email": str})
 
@@ -55,7 +58,7 @@ async def list_members(db: Db, query: PageQuery) -> MemberPage:
     where = Where(f"a.id IN (SELECT m.account_id FROM roles m WHERE {_HERE})", org=db.org_id)
     rows, paging = await _MEMBERS.page(db, where, query)
     members = [
-        Member(row.id, row.email, role, row.name, row.disabled, row.two_factor, row.until, row.audits_organisation)
+        Member(role=role, **{field: value for field, value in asdict(row).items() if field != "roles"})
         for row in rows
         if (role := leading_role(row.roles))
     ]

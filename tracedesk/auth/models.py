@@ -72,6 +72,7 @@ class Membership(DirectoryModel):
     until: Mapped[datetime | None] = mapped_column(Timestamp)
     # It came with an account that was taken back, and its holder has not yet said that it is theirs.
     inherited: Mapped[bool] = mapped_column(default=False)
+    last_used_at: Mapped[datetime | None] = mapped_column(Timestamp)
 
 
 class PastMember(Model):

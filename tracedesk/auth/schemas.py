@@ -154,6 +154,7 @@ class Member(Output):
     two_factor: bool = False
     until: datetime | None = None
     audits_organisation: bool = False
+    last_used_at: datetime | None = None
 
 
 class MemberPage(Page):

@@ -15,7 +15,7 @@ _BY_PROJECT = f"""
 SELECT p.id, p.name, p.is_sample, coalesce(sum(u.traces), 0)::bigint AS traces_this_month
 FROM projects p
 LEFT JOIN trace_usage u ON u.org_id = p.org_id AND u.project_id = p.id AND u.month = {metering.THIS_MONTH}
-WHERE p.org_id = %(org)s GROUP BY p.id ORDER BY p.name, p.id
+WHERE p.org_id = %(org)s AND p.deleted_at IS NULL GROUP BY p.id ORDER BY p.name, p.id
 """
 _BY_MONTH = f"""
 SELECT month, sum(traces)::bigint AS traces FROM trace_usage WHERE org_id = %(org)s

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from tracedesk.cli import output
-from tracedesk.cli.calling import Result, done, listing
+from tracedesk.cli.calling import Result, confirm_option, done, listing
 from tracedesk.cli.signing_in import as_person
 from tracedesk.client import PersonClient, TracedeskError
 
@@ -18,7 +18,10 @@ until_option = click.option("--until", metavar="TIME", help="When an auditor's r
 
 
 def _chosen(person: PersonClient, kind: str, flag: str, wanted: str | None) -> str:
-    known = [one for one in person.me()[kind] if wanted or not one.get("is_sample")]
+    return _one_of([one for one in person.me()[kind] if wanted or not one.get("is_sample")], kind, flag, wanted)
+
+
+def _one_of(known: list[dict[str, Any]], kind: str, flag: str, wanted: str | None) -> str:
     found = [one["id"] for one in known if wanted in (None, one["id"], one["name"])]
     if len(found) != 1:
         choices = ", ".join(f"{one['name']} ({one['id']})" for one in known) or "you have none"
@@ -26,17 +29,17 @@ def _chosen(person: PersonClient, kind: str, flag: str, wanted: str | None) -> s
     return str(found[0])
 
 
-def _project(person: PersonClient, wanted: str | None) -> str:
+def project_of(person: PersonClient, wanted: str | None) -> str:
     return _chosen(person, "projects", "--project", wanted)
 
 
-def _org(person: PersonClient, wanted: str | None) -> str:
+def org_of(person: PersonClient, wanted: str | None) -> str:
     return _chosen(person, "organisations", "--org", wanted)
 
 
 @click.group()
 def projects() -> None:
-    """List and create projects."""
+    """List, create, delete and restore projects."""
 
 
 @projects.command("ls")
@@ -52,7 +55,50 @@ def list_projects(person: PersonClient) -> Result:
 @as_person
 def create_project(person: PersonClient, name: str, org: str | None) -> Result:
     """Create a project."""
-    return Result(person.create_project(_org(person, org), name), output.fields)
+    return Result(person.create_project(org_of(person, org), name), output.fields)
+
+
+@projects.command("rm")
+@click.argument("project")
+@confirm_option
+@as_person
+def delete_project(person: PersonClient, project: str, confirm: str | None) -> Result:
+    """Delete a project. It can be restored for seven days."""
+    return Result(person.delete_project(project_of(person, project), confirm=confirm), output.deletion)
+
+
+@projects.command("restore")
+@click.argument("project")
+@org_option
+@as_person
+def restore_project(person: PersonClient, project: str, org: str | None) -> Result:
+    """Bring back a deleted project, by its name or id."""
+    org_id = org_of(person, org)
+    restorable = [one for one in person.projects_of(org_id) if "restorable_until" in one]
+    return Result(
+        person.restore_project(org_id, _one_of(restorable, "deleted projects", "PROJECT", project)), output.fields
+    )
+
+
+@click.group()
+def orgs() -> None:
+    """List and delete your organisations."""
+
+
+@orgs.command("ls")
+@as_person
+def list_organisations(person: PersonClient) -> Result:
+    """List your organisations."""
+    return listing("organisations", person.me()["organisations"], "id", "name", "plan", "role")
+
+
+@orgs.command("rm")
+@click.argument("org")
+@confirm_option
+@as_person
+def delete_organisation(person: PersonClient, org: str, confirm: str | None) -> Result:
+    """Delete an organisation for good, with its projects and logs."""
+    return Result(person.delete_organisation(org_of(person, org), confirm=confirm), output.deletion)
 
 
 @click.command()
@@ -60,7 +106,7 @@ def create_project(person: PersonClient, name: str, org: str | None) -> Result:
 @as_person
 def usage(person: PersonClient, org: str | None) -> Result:
     """Show an organisation's use of its plan."""
-    return Result(person.usage(_org(person, org)), show_usage)
+    return Result(person.usage(org_of(person, org)), show_usage)
 
 
 def show_usage(used: dict[str, Any]) -> None:
@@ -85,7 +131,16 @@ def members() -> None:
 @as_person
 def list_members(person: PersonClient, project: str | None) -> Result:
     """List a project's members."""
-    return listing("members", person.members(_project(person, project)), "email", "name", "role", "until", "two_factor")
+    return listing(
+        "members",
+        person.members(project_of(person, project)),
+        "email",
+        "name",
+        "role",
+        "until",
+        "two_factor",
+        "last_used_at",
+    )
 
 
 @members.command("invite")
@@ -109,9 +164,9 @@ def invite(
     if org and queues:
         raise click.UsageError("--queue belongs to a project, so it does not go with --org")
     if org:
-        made = person.invite_to_organisation(_org(person, org), email, role, until=until)
+        made = person.invite_to_organisation(org_of(person, org), email, role, until=until)
     else:
-        made = person.invite(_project(person, project), email, role, queues=queues, until=until)
+        made = person.invite(project_of(person, project), email, role, queues=queues, until=until)
     return Result(made, lambda _: output.say(made["invite_url"]))
 
 
@@ -120,7 +175,7 @@ def invite(
 @as_person
 def list_invitations(person: PersonClient, org: str | None) -> Result:
     """List an organisation's open invitations."""
-    return listing("invitations", person.invitations(_org(person, org)), "id", "email", "role", "expires_at")
+    return listing("invitations", person.invitations(org_of(person, org)), "id", "email", "role", "expires_at")
 
 
 @members.command("withdraw")
@@ -129,7 +184,7 @@ def list_invitations(person: PersonClient, org: str | None) -> Result:
 @as_person
 def withdraw_invitation(person: PersonClient, invitation_id: str, org: str | None) -> Result:
     """Withdraw an invitation."""
-    person.withdraw_invitation(_org(person, org), invitation_id)
+    person.withdraw_invitation(org_of(person, org), invitation_id)
     return done("Withdrawn.")
 
 
@@ -141,7 +196,7 @@ def withdraw_invitation(person: PersonClient, invitation_id: str, org: str | Non
 @as_person
 def set_role(person: PersonClient, email: str, role: str, until: str | None, project: str | None) -> Result:
     """Change a member's role."""
-    return Result(person.set_role(_project(person, project), email, role, until=until), output.fields)
+    return Result(person.set_role(project_of(person, project), email, role, until=until), output.fields)
 
 
 @members.command("rm")
@@ -150,7 +205,7 @@ def set_role(person: PersonClient, email: str, role: str, until: str | None, pro
 @as_person
 def remove_member(person: PersonClient, email: str, project: str | None) -> Result:
     """Remove a member."""
-    person.remove_member(_project(person, project), email)
+    person.remove_member(project_of(person, project), email)
     return done(f"Removed {email}.")
 
 
@@ -165,7 +220,7 @@ def keys() -> None:
 def list_keys(person: PersonClient, project: str | None) -> Result:
     """List keys, without their secrets."""
     columns = ("id", "name", "scopes", "created_by_name", "last_used_at", "expires_at", "revoked_at")
-    return listing("keys", person.keys(_project(person, project)), *columns)
+    return listing("keys", person.keys(project_of(person, project)), *columns)
 
 
 @keys.command("create")
@@ -179,7 +234,7 @@ def list_keys(person: PersonClient, project: str | None) -> Result:
 def create_key(person: PersonClient, name: str, project: str | None, **terms: Any) -> Result:
     """Make a key, and print its secret this once."""
     return Result(
-        person.create_key(_project(person, project), name, **terms), lambda key: output.say(key["secret_key"])
+        person.create_key(project_of(person, project), name, **terms), lambda key: output.say(key["secret_key"])
     )
 
 
@@ -190,5 +245,5 @@ def create_key(person: PersonClient, name: str, project: str | None, **terms: An
 def revoke_key(person: PersonClient, key_id: str, project: str | None) -> Result:
     """Revoke a key."""
     return Result(
-        person.revoke_key(_project(person, project), key_id), lambda key: output.say(f"Revoked {key['name']}.")
+        person.revoke_key(project_of(person, project), key_id), lambda key: output.say(f"Revoked {key['name']}.")
     )

@@ -32,6 +32,15 @@ def list_organisations(operator: AdminClient, **search: Any) -> Result:
     return listing("organisations", operator.organisations(**search), *columns)
 
 
+@orgs.command("rm")
+@click.argument("org_id")
+@confirm_option
+@as_operator
+def delete_organisation(operator: AdminClient, org_id: str, confirm: str | None) -> Result:
+    """Delete an organisation for good, with its projects and logs."""
+    return Result(operator.delete_organisation(org_id, confirm=confirm), output.deletion)
+
+
 @orgs.command("show")
 @click.argument("org_id")
 @as_operator

@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
@@ -105,3 +106,31 @@ def read_json(file: BinaryIO) -> Any:
         return json.loads(file.read())
     except (ValueError, RecursionError) as error:
         raise TracedeskError(f"{file.name} is not valid JSON: {error}") from None
+
+
+file_options = together(
+    click.option("--format", type=click.Choice(["jsonl", "csv"]), help="[default: by --output's ending, else jsonl]"),
+    click.option(
+        "--output", "-o", "path", type=click.Path(dir_okay=False, path_type=Path), help="[default: standard output]"
+    ),
+)
+
+
+def saved(fetch: Callable[[str], Iterable[bytes]], format: str | None, path: Path | None) -> Result:
+    """The file appears only once it is whole. `fetch` takes the format."""
+    if path is None and sys.stdout.isatty():
+        raise click.UsageError("an export holds other people's text, so give --output, or pipe it")
+    format = format or ("csv" if path and path.suffix.lower() == ".csv" else "jsonl")
+    if path is None:
+        sys.stdout.buffer.writelines(fetch(format))
+        raise click.exceptions.Exit
+    unfinished = path.with_name(f"{path.name}.part")
+    try:
+        with unfinished.open("wb") as file:
+            file.writelines(fetch(format))
+        unfinished.replace(path)
+    except OSError as error:
+        raise TracedeskError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        unfinished.unlink(missing_ok=True)
+    return done(f"Wrote {path}.")

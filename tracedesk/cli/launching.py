@@ -7,6 +7,7 @@ import os
 import signal
 import socket
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -26,6 +27,17 @@ from tracedesk.tenants import plans
 SHUTDOWN_SECONDS = 10
 
 say = functools.partial(print, flush=True)
+_interrupted = threading.Event()
+
+
+class _Server(uvicorn.Server):
+    async def on_tick(self, counter: int) -> bool:
+        return _interrupted.is_set() or await super().on_tick(counter)
+
+
+def _interrupt(_signal: int, _frame: object) -> None:
+    _interrupted.set()  # the exception is lost if it lands in a finaliser
+    raise KeyboardInterrupt
 
 
 def launch(data_dir: str | None, host: str, port: int, workers: int, *, demo: bool) -> None:
@@ -34,7 +46,7 @@ def launch(data_dir: str | None, host: str, port: int, workers: int, *, demo: bo
     plans.use_file(settings.plans_file)
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):  # each unwinds the stack below, as Ctrl-C does
         if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+            signal.signal(getattr(signal, name), _interrupt)
     with ExitStack() as running:
         if not settings.database_url:
             running.enter_context(data_folder.held_alone(settings.data_folder))
@@ -116,4 +128,4 @@ def _serve(settings: Settings, listener: socket.socket, workers: int) -> None:
     if workers > 1:
         Multiprocess(config, sockets=[listener]).run()
     else:
-        uvicorn.Server(config).run(sockets=[listener])
+        _Server(config).run(sockets=[listener])

@@ -67,4 +67,4 @@ def deletion(reply: Mapping[str, Any]) -> None:
 
         say(f"Dry run. This would delete {listed}. To go ahead, add --confirm {shlex.quote(reply['confirm'])}")
     else:
-        say(f"Deleted {listed}.")
+        say(f"{'Deleting, in the background,' if 'continuing' in reply else 'Deleted'} {listed}.")

@@ -19,14 +19,14 @@ def _session_file(url: str | None) -> Path:
     return Path(click.get_app_dir("tracedesk"), f"session-{name}")
 
 
-def _signed_in(url: str | None) -> PersonClient:
+def signed_in(url: str | None) -> PersonClient:
     try:
         return PersonClient(url, _session_file(url).read_text())
     except FileNotFoundError:
         raise TracedeskError(f"no key may do this; run `tracedesk login` for {server_address(url)} first") from None
 
 
-as_person = calling(_signed_in)
+as_person = calling(signed_in)
 with_url = calling(lambda url: url)
 
 
@@ -55,7 +55,7 @@ def login(url: str | None, email: str, code: str | None) -> Result:
 def logout(url: str | None) -> Result:
     """End the session that `login` began."""
     try:
-        _signed_in(url).sign_out()
+        signed_in(url).sign_out()
     except ApiError as refusal:
         if refusal.status != 401:  # it had ended already
             raise

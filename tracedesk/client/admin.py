@@ -31,6 +31,9 @@ class AdminClient(Resource):
     def set_suspended(self, org_id: str, suspended: bool) -> Record:
         return self._call(Record, "PATCH", "orgs", org_id, body={"suspended": suspended})
 
+    def delete_organisation(self, org_id: str, *, confirm: str | None = None) -> Record:
+        return self._call(Record, "DELETE", "orgs", org_id, confirm=confirm)
+
     def invite_owner(self, org_id: str, email: str) -> Record:
         return self._call(Record, "POST", "orgs", org_id, "invitations", body={"email": email})
 

@@ -1,6 +1,8 @@
 from typing import Self
 
+from tracedesk.client.audit import AuditLog
 from tracedesk.client.datasets import Datasets, Runs
+from tracedesk.client.project import Project
 from tracedesk.client.queues import Queues
 from tracedesk.client.reports import Prices, Reports
 from tracedesk.client.scores import ScoreConfigs, Scores
@@ -22,6 +24,8 @@ class Client:
         self.runs = Runs(self._transport)
         self.queues = Queues(self._transport)
         self.reports = Reports(self._transport)
+        self.audit = AuditLog(self._transport, "audit")
+        self.project = Project(self._transport)
         self.prices = Prices(self._transport)
 
     def close(self) -> None:

@@ -1,7 +1,8 @@
 from collections.abc import Iterator, Sequence
-from typing import Self, cast
+from typing import Literal, Self, cast
 
 from tracedesk.client.admin import id_by_email
+from tracedesk.client.audit import AuditLog, Webhooks
 from tracedesk.client.transport import Resource, Transport, given
 from tracedesk.client.types import Record
 
@@ -30,6 +31,28 @@ class PersonClient(Resource):
 
     def create_project(self, org_id: str, name: str) -> Record:
         return cast(Record, self._transport.call("POST", "orgs", org_id, "projects", body={"name": name}))
+
+    def delete_project(self, project_id: str, *, confirm: str | None = None) -> Record:
+        return self._call(Record, "DELETE", project_id, confirm=confirm)
+
+    def projects_of(self, org_id: str) -> Sequence[Record]:
+        """Deleted ones too."""
+        return cast(list[Record], self._transport.call("GET", "orgs", org_id, "projects")["projects"])
+
+    def restore_project(self, org_id: str, project_id: str) -> Record:
+        return cast(Record, self._transport.call("POST", "orgs", org_id, "projects", project_id, "restore"))
+
+    def delete_organisation(self, org_id: str, *, confirm: str | None = None) -> Record:
+        return cast(Record, self._transport.call("DELETE", "orgs", org_id, query={"confirm": confirm}))
+
+    def organisation_log(self, org_id: str) -> AuditLog:
+        return AuditLog(self._transport, "orgs", org_id, "audit")
+
+    def webhooks(self, tenant: Literal["projects", "orgs"], id: str) -> Webhooks:
+        return Webhooks(self._transport, tenant, id, "webhooks")
+
+    def access_review(self, project_id: str, format: str = "csv") -> Iterator[bytes]:
+        return self._transport.download("projects", project_id, "access-review", query={"format": format})
 
     def usage(self, org_id: str) -> Record:
         return cast(Record, self._transport.call("GET", "orgs", org_id, "usage"))

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, TypeVar, cast
 from urllib.parse import quote, urlencode
@@ -55,6 +55,27 @@ class Transport:
 
     def call(self, method: str, *segments: str, body: Any = None, query: Mapping[str, Any] | None = None) -> Any:
         """`segments` make the path below /api/v1. Values of None are left out of `query`."""
+        response = self._send(method, segments, body, query)
+        self.last_cookie = response.headers.get("Set-Cookie", "").partition(";")[0]
+        return self._read(response)
+
+    def download(self, *segments: str, query: Mapping[str, Any]) -> Iterator[bytes]:
+        """A refusal is raised at once; the file then comes a part at a time."""
+        response = self._send("GET", segments, None, query, preload_content=False)
+        if response.status != 200:
+            self._read(response)
+
+        def parts() -> Iterator[bytes]:
+            try:
+                yield from response.stream()
+            except urllib3.exceptions.HTTPError as error:
+                raise TracedeskError(f"the download was cut short: {error}") from error
+
+        return parts()
+
+    def _send(
+        self, method: str, segments: Sequence[str], body: Any, query: Mapping[str, Any] | None, **options: Any
+    ) -> urllib3.BaseHTTPResponse:
         if not all(segment.strip(".") for segment in segments):
             raise TracedeskError("a name or an id is empty")
         path = "/".join(quote(segment, safe="", errors="replace") for segment in segments)
@@ -65,17 +86,16 @@ class Transport:
         except ValueError:
             raise TracedeskError("a number must be finite") from None
         try:
-            response = self._pool.request(
+            return self._pool.request(
                 method,
                 f"{self.url}/api/v1/{path}?{encoded_query}".removesuffix("?"),
                 body=payload,
                 timeout=urllib3.Timeout(connect=10, read=None if isinstance(body, bytes) else self._timeout),
                 headers=self.headers | {"Content-Type": "application/json"},
+                **options,
             )
         except urllib3.exceptions.HTTPError as error:
             raise TracedeskError(f"cannot reach Tracedesk at {self.url}: {error.__cause__ or error}") from error
-        self.last_cookie = response.headers.get("Set-Cookie", "").partition(";")[0]
-        return self._read(response)
 
     def rows(self, plural: str, *segments: str, query: Mapping[str, Any], limit: int | None) -> Iterator[Any]:
         """Up to `limit` rows of a listing, or all of them, fetched a page at a time."""

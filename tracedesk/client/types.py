@@ -175,6 +175,8 @@ class Deletion(TypedDict, total=False):
     would_delete: dict[str, int]
     confirm: str
     deleted: dict[str, int]
+    continuing: str
+    restorable_until: str
 
 
 class ImportOptions(TypedDict, total=False):

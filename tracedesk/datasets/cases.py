@@ -1,6 +1,7 @@
 """A dataset's cases. Each call that changes any makes one new version, and every earlier one can still be read."""
 
 import hashlib
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -114,6 +115,12 @@ async def remove_case(db: Db, actor: Actor, name: str, case_id: str) -> CasesCha
         raise NotFound(f"there is no item {case_id} in the dataset {name}")
     await _next_version(db, actor, dataset, [case_id], growth=-1)
     return CasesChanged(version=dataset.version + 1, changed=1)
+
+
+async def retract_case(db: Db, actor: Actor, name: str, case_id: str) -> None:
+    """If it, and its dataset, are still there."""
+    with suppress(NotFound):
+        await remove_case(db, actor, name, case_id)
 
 
 async def _next_version(db: Db, actor: Actor, dataset: Dataset, changed_ids: list[str], *, growth: int) -> int:

@@ -29,6 +29,7 @@ class Case(ProjectModel):
     __table_args__ = (
         belongs_to("datasets", "dataset_id"),
         project_index("cases_in_order", "dataset_id", "seq", where="seq > 0"),
+        project_index("cases_by_source", "source_trace_id", where="source_trace_id IS NOT NULL"),
     )
 
     dataset_id: Mapped[str] = mapped_column(HexId, primary_key=True)

@@ -73,6 +73,11 @@ def label_of(score: Given) -> Label:
     )
 
 
+def judges_score(scores: Sequence[G]) -> G:
+    """Of programs' scores on one target, oldest first: the latest. One from a queue displaces none that was posted."""
+    return max(reversed(scores), key=lambda score: score.source != "annotation")
+
+
 def human_label(scores: Sequence[Given], versions: Mapping[int | None, Config]) -> Label:
     """From people's scores of one name on one target, oldest first: the decision, else the majority or the mean.
 

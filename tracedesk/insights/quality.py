@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from tracedesk.insights.labels import Given, Label, human_label, label_of
+from tracedesk.insights.labels import Given, Label, human_label, judges_score, label_of
 from tracedesk.insights.sampling import sample, scores_named
 from tracedesk.insights.schemas import Measure, QualityQuery, QualityReport, Source
 from tracedesk.platform.database import Db
@@ -17,11 +17,16 @@ from tracedesk.platform.errors import Invalid
 from tracedesk.platform.models import on_request
 from tracedesk.scores.configs import name_of, versions_of
 from tracedesk.scores.schemas import HUMAN_REVIEW
-from tracedesk.traces.costs import COST_OF_T, LACKS_A_COST
+from tracedesk.traces.costs import COST_OF_T, COST_OF_U, LACKS_A_COST
 
 _TRACE = "LEFT JOIN traces t ON t.project_id = %(project)s AND t.id = s.trace_id"
 _AT = "coalesce(t.timestamp, s.timestamp)"
-_WHOLE_COST = f"CASE WHEN NOT {LACKS_A_COST} THEN {COST_OF_T} END"
+_STEP = "observations u WHERE u.project_id = %(project)s AND u.trace_id = s.trace_id AND u.id = s.observation_id"
+_MODEL = f"CASE WHEN s.observation_id IS NULL THEN t.models ELSE (SELECT u.model FROM {_STEP}) END"
+_COST = f"""
+CASE WHEN s.observation_id IS NOT NULL THEN (SELECT coalesce(u.cost, {COST_OF_U}) FROM {_STEP})
+     WHEN NOT {LACKS_A_COST} THEN {COST_OF_T} END
+"""
 _THREADS = f"""
 SELECT session_id, string_agg(DISTINCT models, ' + ') AS model, string_agg(DISTINCT release, ' + ') AS release,
        CASE WHEN NOT bool_or({LACKS_A_COST}) THEN sum({COST_OF_T}) END AS cost
@@ -114,14 +119,14 @@ async def _series(
     where.add("(s.data_type <> 'text' OR s.verdict IS NOT NULL)")
     where.add(_AT + " >= {}", query.from_)
     where.add(_AT + " < {}", query.to)
-    facts = f", t.models AS model, t.release, {_WHOLE_COST} AS cost" if with_cost else ""
+    facts = f", {_MODEL} AS model, t.release, {_COST} AS cost" if with_cost else ""
     targets, is_sample = await sample(db, Placed, where, f"{_AT} AS at{facts}", _TRACE)
     if with_cost:
         await _add_thread_facts(db, [scores[-1] for scores in targets if scores[-1].session_id])
     versions = await versions_of(db, name)
     by_version: dict[int | None, Labelled] = defaultdict(list)
     for scores in targets:
-        label = human_label(scores, versions) if source == "human" else label_of(scores[-1])
+        label = human_label(scores, versions) if source == "human" else label_of(judges_score(scores))
         by_version[label.version].append((label, scores[-1]))
     return [
         (Source(source=source, name=name, version=version, sampled=is_sample), by_version[version])
@@ -134,4 +139,5 @@ async def _add_thread_facts(db: Db, scores: list[Placed]) -> None:
     threads = {row.session_id: row for row in await db.all(_ThreadFacts, _THREADS, ids=ids)} if ids else {}
     for score in scores:
         if thread := threads.get(score.session_id or ""):
-            score.model, score.release, score.cost = thread.model, thread.release, thread.cost
+            score.model = thread.model and " + ".join(sorted(set(thread.model.split(" + "))))
+            score.release, score.cost = thread.release, thread.cost

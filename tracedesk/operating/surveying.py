@@ -28,7 +28,7 @@ class _StoredRow(OrganisationRow, kw_only=True):
 _ORGANISATION_COLUMNS = f"""
 o.id, o.name, o.plan, o.requested_plan, o.suspended, o.require_two_factor, o.created_at,
 {PLAN_IN_FORCE} AS plan_in_force, {metering.TRACES_THIS_MONTH} AS traces_this_month,
-(SELECT count(*) FROM projects WHERE org_id = o.id) AS projects,
+(SELECT count(*) FROM projects WHERE org_id = o.id AND deleted_at IS NULL) AS projects,
 (SELECT count(DISTINCT account_id) FROM roles WHERE org_id = o.id) AS people,
 ARRAY(SELECT a.email FROM roles m JOIN accounts a ON a.id = m.account_id WHERE m.org_id = o.id AND m.role = 'owner'
       ORDER BY a.email) AS owners

@@ -33,6 +33,7 @@ class Feature(StrEnum):
 
     QUEUES = "queues"
     DATASETS = "datasets"
+    WEBHOOKS = "webhooks"
     SINGLE_SIGN_ON = "single_sign_on"
 
 
@@ -47,13 +48,13 @@ class Permission(Enum):
     WORK_QUEUES = "work a queue", "owner editor viewer reviewer", "write"
     ANSWER = "submit a review's scores", "owner editor viewer reviewer", "ingest"
     MANAGE_EVALUATIONS = "manage score configs, queues, datasets and other people's work", "owner editor", "write"
-    DELETE_TRACES = "delete traces", "owner editor", "erase"
+    DELETE_TRACES = "delete traces, erase an end user or set retention", "owner editor", "erase"
     SEE_EMAILS = "see members' email addresses", "owner editor", ""
     SEE_ACCESS = "list members and keys", "owner editor auditor", ""
     MANAGE_KEYS = "manage keys", "owner editor", ""
-    MANAGE_ORGANISATION = "manage members, projects and sign-on", "owner", ""
+    MANAGE_ORGANISATION = "manage members, projects, sign-on and webhooks", "owner", ""
     READ_AUDIT = "read the audit log", "owner auditor", "audit"
-    ENTER = "open this project", "owner editor viewer reviewer auditor", ""
+    ENTER = "open this project", "owner editor viewer reviewer auditor", "read write ingest erase audit"
     # These belong to no project.
     PUBLIC = "do this without signing in", "", ""
     OWN_ACCOUNT = "use an account", "", ""

@@ -1,5 +1,7 @@
 """Destructive calls: a dry run until they are sent `?confirm=`."""
 
+from datetime import datetime
+
 from tracedesk.platform.errors import Invalid
 from tracedesk.platform.schemas import Input, Output
 
@@ -13,6 +15,9 @@ class Deletion(Output, kw_only=True):
     would_delete: dict[str, int] | None = None
     confirm: str | None = None
     deleted: dict[str, int] | None = None
+    # The id of a large deletion that is still going on.
+    continuing: str | None = None
+    restorable_until: datetime | None = None
 
 
 def is_confirmed(given: str | None, expected: str) -> bool:

@@ -13,7 +13,7 @@ from psycopg.pq import Format, TransactionStatus
 from psycopg.rows import AsyncRowFactory, class_row, scalar_row
 from psycopg.types.json import set_json_dumps, set_json_loads
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, AsyncSession, create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession, create_async_engine
 
 APP_ROLE = "tracedesk_app"
 POOL_SIZE = 12
@@ -36,11 +36,11 @@ class Db:
     Every statement can use `%(project)s`, the tenant's project.
     """
 
-    def __init__(self, engine: AsyncEngine, org_id: str | None, project_id: str | None, *, atomic: bool) -> None:
+    def __init__(self, database: "Database", org_id: str | None, project_id: str | None, *, atomic: bool) -> None:
+        self.database = database
         self.org_id = org_id
         self.project_id = project_id
         self.commit_was_sent = False
-        self._engine = engine
         self._atomic = atomic
         self._connection: AsyncConnection | None = None
         self._driver: Driver | None = None
@@ -84,6 +84,10 @@ class Db:
             self.org_id, self.project_id = org_id, project_id
             await driver.execute(self._confinement(), prepare=False)
 
+    async def apart(self, work: Callable[["Db"], Awaitable[T]]) -> T:
+        """In a transaction of its own, in the same tenant. For what goes on after this one has ended."""
+        return await self.database.run(work, self.org_id, self.project_id)
+
     async def commit(self) -> None:
         """Commit and give the connection back. A later statement starts a new transaction."""
         if self._driver and self._atomic:
@@ -118,7 +122,7 @@ class Db:
 
     async def _open(self) -> Driver:
         if self._driver is None:
-            self._connection = await self._engine.connect()
+            self._connection = await self.database.engine.connect()
             pooled = cast(Any, self._connection.sync_connection).connection
             self._driver = cast(Driver, pooled.driver_connection)
             if self._atomic:
@@ -135,7 +139,7 @@ class Db:
 
 class Database:
     def __init__(self, url: str) -> None:
-        self._engine = create_async_engine(
+        self.engine = create_async_engine(
             "postgresql+psycopg://",
             async_creator=lambda: _connect(url),
             isolation_level="AUTOCOMMIT",  # Db sends BEGIN itself, with the tenant, in one round trip
@@ -163,7 +167,7 @@ class Database:
         attempts_left = ATTEMPTS
         while True:
             attempts_left -= 1
-            db = Db(self._engine, org_id, project_id, atomic=atomic)
+            db = Db(self, org_id, project_id, atomic=atomic)
             try:
                 result = await work(db)
                 await db.commit()
@@ -173,7 +177,7 @@ class Database:
                     cause.sqlstate is None or cause.sqlstate.startswith(("08", "57P"))
                 )
                 if disconnected:
-                    await self._engine.dispose()  # its idle connections are surely gone too
+                    await self.engine.dispose()  # its idle connections are surely gone too
                 passing = disconnected or isinstance(cause, psycopg.errors.DeadlockDetected)
                 if db.commit_was_sent or not passing or not attempts_left:
                     raise
@@ -183,7 +187,7 @@ class Database:
                 await db.close()
 
     async def close(self) -> None:
-        await self._engine.dispose()
+        await self.engine.dispose()
 
 
 def driver_error(error: BaseException) -> BaseException:

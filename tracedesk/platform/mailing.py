@@ -16,7 +16,6 @@ from tracedesk.platform.schemas import new_id
 from tracedesk.platform.sealing import Seal
 from tracedesk.platform.settings import Settings
 
-POLL_SECONDS = 0.5
 MAX_ATTEMPTS = 10  # over about eight hours
 SMTP_TIMEOUT_SECONDS = 20
 
@@ -48,17 +47,7 @@ async def queue_mail(db: Db, settings: Settings, mail: Mail) -> None:
     await db.execute("INSERT INTO outbox (id, message) VALUES (%(id)s, %(message)s)", id=new_id(), message=sealed)
 
 
-async def deliver_forever(database: Database, settings: Settings) -> None:
-    while True:
-        try:
-            if await _deliver_one(database, settings):
-                continue
-        except Exception as error:  # the database may be away for a while; this task must outlive that
-            log.warning("Mail is waiting: %s", type(error).__name__)
-        await asyncio.sleep(POLL_SECONDS)
-
-
-async def _deliver_one(database: Database, settings: Settings) -> bool:
+async def deliver_one(database: Database, settings: Settings) -> bool:
     waiting = await database.run(lambda db: db.first(_Waiting, _TAKE))
     if waiting is None:
         return False

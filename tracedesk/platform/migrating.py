@@ -1,7 +1,5 @@
 """Brings a database to this release's schema, and checks that this server may use it."""
 
-import hashlib
-import hmac
 from pathlib import Path
 
 import psycopg
@@ -14,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from tracedesk.platform.database import APP_ROLE, driver_error
 from tracedesk.platform.errors import StartupError
+from tracedesk.platform.sealing import derived_key
 from tracedesk.platform.settings import Settings
 
 OLDEST_POSTGRESQL = 16
@@ -95,7 +94,7 @@ def _upgrade(connection: Connection) -> None:
 
 
 def _check_secret_key(connection: Connection, secret_key: str) -> None:
-    fingerprint = hmac.new(secret_key.encode(), b"fingerprint", hashlib.sha256).hexdigest()
+    fingerprint = derived_key(secret_key, "fingerprint").hex()
     connection.exec_driver_sql(
         "INSERT INTO installation (id, key_fingerprint, setup_nonce) VALUES (true, %s, gen_random_uuid())"
         " ON CONFLICT DO NOTHING",

@@ -5,6 +5,7 @@ from typing import Any
 
 from advanced_alchemy.base import DefaultBase
 from sqlalchemy import DateTime, ForeignKeyConstraint, Index, Text, TypeDecorator, Uuid, func, text
+from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
 from tracedesk.platform.schemas import new_id
@@ -84,6 +85,19 @@ class OutgoingMail(DirectoryModel):
     message: Mapped[str] = mapped_column(Text)
     attempts: Mapped[int] = mapped_column(server_default="0")
     due_at: Mapped[datetime] = time_of_insert()
+
+
+class Job(Model):
+    """No key to its tenant: one job removes what a deleted organisation leaves behind."""
+
+    __tablename__ = "jobs"
+
+    kind: Mapped[str] = mapped_column(Exact, primary_key=True)
+    subject: Mapped[str] = mapped_column(Exact, primary_key=True)
+    org_id: Mapped[str] = mapped_column(HexId)
+    project_id: Mapped[str | None] = mapped_column(HexId)
+    state: Mapped[dict[str, Any]] = mapped_column(JSONB)
+    due_at: Mapped[datetime] = mapped_column(Timestamp, index=True)
 
 
 class Installation(Model):

@@ -2,7 +2,9 @@
 
 import asyncio
 import socket
+import ssl
 from collections.abc import Awaitable, Callable
+from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx2
@@ -45,7 +47,7 @@ class GuardedTransport(httpx2.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):
-                *others, last = await self._permitted_addresses(request.url)
+                *others, last = await self.permitted_addresses(request.url)
                 for address in others:
                     try:
                         return await _exchange(request, address)
@@ -55,7 +57,7 @@ class GuardedTransport(httpx2.AsyncBaseTransport):
         except (httpx2.TransportError, OSError, UnicodeError):
             raise Unreachable(f"{request.url.host} does not answer, or its certificate is not valid") from None
 
-    async def _permitted_addresses(self, url: httpx2.URL) -> list[str]:
+    async def permitted_addresses(self, url: httpx2.URL) -> list[str]:
         if url.scheme not in ("http", "https") or not url.host:
             raise Unreachable("its address must start with https://")
         addresses = await self._resolver(url.raw_host.decode())
@@ -69,6 +71,12 @@ class GuardedTransport(httpx2.AsyncBaseTransport):
         return addresses
 
 
+@cache
+def _tls() -> ssl.SSLContext:
+    """Loading the certificates takes far longer than a request."""
+    return httpx2.create_ssl_context()
+
+
 async def _exchange(request: httpx2.Request, address: str) -> httpx2.Response:
     pinned = httpx2.Request(
         request.method,
@@ -78,7 +86,7 @@ async def _exchange(request: httpx2.Request, address: str) -> httpx2.Response:
         extensions={"sni_hostname": request.url.raw_host.decode()},
     )
     pinned.headers["Accept-Encoding"] = "identity"
-    async with httpx2.AsyncHTTPTransport() as transport:
+    async with httpx2.AsyncHTTPTransport(verify=_tls()) as transport:
         response = await transport.handle_async_request(pinned)
         body = bytearray()
         async for chunk in response.aiter_raw():

@@ -1,6 +1,7 @@
 """Keyset paging, the same for every listing."""
 
 import base64
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, Literal, TypedDict, TypeVar
 
@@ -112,3 +113,14 @@ class Listing(Generic[T]):
         except ValueError:
             pass
         raise Invalid(f"`cursor` is not one that the listing of {self.name} gave out")
+
+
+async def every_row(list_page: Callable[[PageQuery], Awaitable[Page]], plural: str) -> list[Any]:
+    """Of a listing that is known to be short."""
+    rows, query = [], PageQuery(limit=MAX_PAGE)
+    while True:
+        page = await list_page(query)
+        rows += getattr(page, plural)
+        if not page.next_cursor:
+            return rows
+        query.cursor = page.next_cursor

@@ -9,11 +9,15 @@ from cryptography.fernet import Fernet, InvalidToken
 from tracedesk.platform.settings import Settings
 
 
+def derived_key(secret: str, purpose: str) -> bytes:
+    return hmac.new(secret.encode(), purpose.encode(), hashlib.sha256).digest()
+
+
 class Seal:
     """Each `purpose` has a key of its own, so that nothing sealed for one can be passed off for another."""
 
     def __init__(self, purpose: str) -> None:
-        self._purpose = purpose.encode()
+        self._purpose = purpose
 
     def close(self, settings: Settings, plain: bytes) -> str:
         return self._cipher(settings).encrypt(plain).decode()
@@ -26,5 +30,4 @@ class Seal:
             raise ValueError("not sealed by this server, or too long ago") from None
 
     def _cipher(self, settings: Settings) -> Fernet:
-        key = hmac.new(settings.secret_key.encode(), b"seal " + self._purpose, hashlib.sha256).digest()
-        return Fernet(base64.urlsafe_b64encode(key))
+        return Fernet(base64.urlsafe_b64encode(derived_key(settings.secret_key, f"seal {self._purpose}")))

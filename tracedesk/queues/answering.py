@@ -46,7 +46,9 @@ def require_form(queue: QueueRow, call: str) -> None:
         right = ["submit", "complete"] if queue.mode == "shared" else ["submit"]
         why = "asks for scores" if call == "annotate" else "is independent, so each reviewer gives their own answers"
     if call not in right:
-        raise Conflict(f"the queue {queue.name} {why}; use `{right[0]}` instead", code="WRONG_CALL", use=right[0])
+        raise Conflict(
+            f"the queue {queue.name} {why}; use `{right[0]}`, under /api/v1, instead", code="WRONG_CALL", use=right[0]
+        )
 
 
 async def checked_review(

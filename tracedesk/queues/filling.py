@@ -38,7 +38,13 @@ class _Entry(Pointer, kw_only=True):
     position: int = 0
 
 
+def targets_of(db: Db) -> str:
+    """Fills share this lock and a deletion takes it alone, so that no item is left pointing at a trace that went."""
+    return f"targets of {db.project_id}"
+
+
 async def queue_to_fill(db: Db, actor: Actor, name_or_id: str) -> QueueRow:
+    await db.take_turns(targets_of(db), shared=True)
     queue = await queue_named(db, actor, name_or_id, "FOR NO KEY UPDATE")
     queue.refuse_if_archived("items")
     return queue

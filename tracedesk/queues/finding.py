@@ -3,13 +3,13 @@
 from datetime import datetime
 from typing import Any, Literal
 
-import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Conflict, NotFound
-from tracedesk.platform.paging import MAX_PAGE, Listing, Where
+from tracedesk.platform.paging import Listing, Where, every_row
 from tracedesk.queues.counting import RESERVED_IN_Q, TALLY_OF_Q, Tally
 from tracedesk.queues.reviewers import Names
 from tracedesk.queues.schemas import Queue, QueuePage, QueueQuery, TargetType
@@ -118,20 +118,16 @@ async def list_queues(db: Db, reader: Actor, query: QueueQuery) -> QueuePage:
 
 
 async def every_queue(db: Db, reader: Actor, *, archived: bool | None = None) -> list[Queue]:
-    queues, query = [], QueueQuery(limit=MAX_PAGE, archived=archived)
-    while True:
-        page = await list_queues(db, reader, query)
-        queues += page.queues
-        if not page.next_cursor:
-            return queues
-        query.cursor = page.next_cursor
+    return await every_row(
+        lambda page: list_queues(db, reader, QueueQuery(archived=archived, **asdict(page))), "queues"
+    )
 
 
 async def _present(db: Db, reader: Actor, rows: list[_CountedRow]) -> list[Queue]:
     names = await Names.of(db, reader, (row.created_by for row in rows))
     queues = []
     for row in rows:
-        fields = msgspec.structs.asdict(row)
+        fields = asdict(row)
         tally = Tally(*fields.pop("tally"))
         fields.update(id=row.public_id, counts=tally.counts, disputed=tally.disputed, created_by=names[row.created_by])
         if is_confined(reader):  # a filter can name an end user, or give away a judge's verdict

@@ -126,7 +126,7 @@ async def undo(db: Db, actor: Actor, queue: QueueRow, item_id: str, reviewer: st
     """Take back one's own answer or skip, and nobody else's."""
     item = await lock_item(db, actor, queue, item_id)
     if item.status == "pending":
-        if await settling.take_back(db, queue, item, reviewer):
+        if await settling.take_back(db, actor, queue, item, reviewer):
             await settling.save_item(db, queue, item, "pending", [])
             await record_for_item(db, actor, Action.REVIEW_WITHDRAWN, queue, item, reviewer)
     elif _is_own_work(item, reviewer):
@@ -143,7 +143,7 @@ def _is_own_work(item: ItemRow, reviewer: str) -> bool:
 async def _start_over(db: Db, actor: Actor, queue: QueueRow, item: ItemRow, reviewer: str) -> None:
     if not _is_own_work(item, reviewer):
         actor.require(Permission.MANAGE_EVALUATIONS)
-    await reviews.supersede(db, reviews.of_item(queue, item.id))
+    await reviews.supersede(db, actor, reviews.of_item(queue, item.id))
     await record_for_item(db, actor, Action.ITEM_REOPENED, queue, item, reviewer, before={"status": item.status})
     item.answered_by, item.skipped_by = [], []
     await settling.save_item(db, queue, item, "pending", [])
@@ -153,8 +153,10 @@ async def _keep_late_review(
     db: Db, actor: Actor, queue: QueueRow, item: ItemRow, reviewer: str, submission: Submission
 ) -> None:
     review = await answering.checked_review(db, actor, queue, item, reviewer, submission)
-    review.outcome, review.published = "late", True
-    await reviews.supersede(db, reviews.by_reviewer(queue, item.id, reviewer))
+    review.outcome, review.published, review.saw_other_scores = "late", True, True
+    for score in review.answers:  # the reviews that came first could be read by then
+        score.blind = False
+    await reviews.supersede(db, actor, reviews.by_reviewer(queue, item.id, reviewer))
     await reviews.save(db, actor, queue, item, review)
     await record_for_item(db, actor, Action.ITEM_REVIEWED, queue, item, reviewer, outcome=review.outcome)
 

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from tracedesk.datasets.schemas import Case
 from tracedesk.platform.paging import Page, PageQuery
-from tracedesk.platform.schemas import IdOrMe, Input, Label, Name, Output, Prose, text_up_to
+from tracedesk.platform.schemas import Id, IdOrMe, Input, Label, Name, Output, Prose, text_up_to
 from tracedesk.queues.schemas import MAX_SCORES_PER_QUEUE, Description
 from tracedesk.scores.schemas import Answer, Config, Score
 from tracedesk.traces.schemas import Thread, Trace
@@ -81,9 +81,13 @@ class Release(Signed, kw_only=True):
 
 
 class Corrected(Signed, kw_only=True):
-    """`correction` is what the output should have been: text, or any JSON."""
+    """`correction` is what the output should have been: text, or any JSON.
+
+    In a thread it `corrects` one turn: by default the last that had arrived when the item was claimed.
+    """
 
     correction: Any = None
+    corrects: Id | None = None
     append_to_dataset: Name | None = None
 
 

@@ -150,6 +150,13 @@ async def record_for_item(
     await record(db, actor, action, item.id, f"{queue.name} #{item.seq}", queue=queue.public_id, **details)
 
 
+def _may_see_fill(reader: Actor, queue: QueueRow, row: _ShownItem) -> bool:
+    """A filter can name an end user, or give away the judge's verdict on an item that is to be answered blind."""
+    fill = row.fill or {}
+    tells_a_score = fill["order"] == "scores" or not fill["filter"].keys().isdisjoint(("verdict", "score"))
+    return not is_confined(reader) and not (tells_a_score and row.status == "pending" and not queue.shows_other_scores)
+
+
 async def _present(db: Db, reader: Actor, queue: QueueRow, rows: list[_ShownItem]) -> list[Item]:
     names = await reviewers.Names.of(db, reader, (who for row in rows for who in (row.claimed_by, row.completed_by)))
     return [
@@ -163,7 +170,7 @@ async def _present(db: Db, reader: Actor, queue: QueueRow, rows: list[_ShownItem
             answers=len(row.answered_by) if max(queue.reviewers_per_item, len(row.answered_by)) > 1 else None,
             seq=row.seq,
             added_at=row.added_at,
-            fill=Fill(at=row.added_at, **row.fill) if row.fill and not is_confined(reader) else None,
+            fill=Fill(at=row.added_at, **row.fill) if row.fill and _may_see_fill(reader, queue, row) else None,
             claimed_until=row.claimed_until,
             completed_at=row.completed_at,
             skip_reason=row.skip_reason,

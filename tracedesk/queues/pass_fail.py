@@ -17,6 +17,7 @@ def as_submission(form: Annotation) -> Submission:
         scores=[_ruling(form.verdict, form.score, (form.label or "").strip() or None, form.notes)],
         note=form.notes,
         correction=form.correction,
+        corrects=form.corrects,
         append_to_dataset=form.append_to_dataset,
         human_annotated=True,
     )

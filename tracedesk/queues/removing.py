@@ -8,13 +8,16 @@ from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import record
 from tracedesk.platform import confirming
 from tracedesk.platform.access import Actor
-from tracedesk.platform.database import Db
+from tracedesk.platform.database import REPLAN, Db
 from tracedesk.platform.paging import Where
 from tracedesk.queues import counting, reviews
 from tracedesk.queues.finding import QueueRow, queue_named
-from tracedesk.queues.items import lock_item, record_for_item
+from tracedesk.queues.items import IN_QUEUE, lock_item, record_for_item
 
-_OF_TRACES = "project_id = %(project)s AND trace_id = ANY(%(traces)s::uuid[])"
+
+class _Doomed(Struct):
+    queue_id: str
+    id: str
 
 
 class _Gone(Struct):
@@ -48,8 +51,17 @@ async def delete_queue(db: Db, actor: Actor, name: str, confirm: str | None) -> 
     return deletion
 
 
-async def delete_items_of_traces(db: Db, trace_ids: list[str]) -> int:
-    return await _delete_items(db, _OF_TRACES, traces=trace_ids)
+async def delete_items(db: Db, actor: Actor, where: Where, *, keep_scores: bool) -> int:
+    """Those whose targets are going. Lock them first: a review in flight holds its item."""
+    sql = f"{REPLAN}SELECT queue_id, id FROM queue_items WHERE {where} ORDER BY queue_id, seq FOR UPDATE"
+    by_queue = defaultdict(list)
+    for item in await db.all(_Doomed, sql, **where.params):
+        by_queue[item.queue_id].append(item.id)
+    for queue_id, ids in by_queue.items():
+        if keep_scores:
+            await reviews.leave_scores_behind(db, actor, reviews.of_items(queue_id, ids))
+        await _delete_items(db, f"{IN_QUEUE} AND id = ANY(%(ids)s::uuid[])", queue=queue_id, ids=ids)
+    return sum(map(len, by_queue.values()))
 
 
 async def _delete_items(db: Db, condition: str, **params: object) -> int:

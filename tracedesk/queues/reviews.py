@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct, field
 
-from tracedesk.datasets.cases import put_cases
+from tracedesk.datasets.cases import put_cases, retract_case
 from tracedesk.datasets.declaring import as_json
 from tracedesk.datasets.schemas import NewCase
 from tracedesk.platform.access import Actor
@@ -17,6 +17,7 @@ from tracedesk.platform.models import now
 from tracedesk.platform.paging import Where
 from tracedesk.platform.schemas import new_id
 from tracedesk.queues import reviewers
+from tracedesk.queues.corrections import case_id
 from tracedesk.queues.finding import QueueRow
 from tracedesk.queues.item_schemas import Item, Review, ReviewAnswer
 from tracedesk.queues.items import IN_QUEUE, OF_ITEM, ItemRow
@@ -63,8 +64,8 @@ def of_item(queue: QueueRow, item_id: str, *conditions: str, **params: Any) -> W
     return Where(OF_ITEM, *conditions, queue=queue.id, item=item_id, **params)
 
 
-def of_items(queue: QueueRow, item_ids: list[str], *conditions: str, **params: Any) -> Where:
-    return Where(IN_QUEUE, "item_id = ANY(%(items)s::uuid[])", *conditions, queue=queue.id, items=item_ids, **params)
+def of_items(queue_id: str, item_ids: list[str], *conditions: str, **params: Any) -> Where:
+    return Where(IN_QUEUE, "item_id = ANY(%(items)s::uuid[])", *conditions, queue=queue_id, items=item_ids, **params)
 
 
 def by_reviewer(queue: QueueRow, item_id: str, reviewer: str) -> Where:
@@ -114,9 +115,11 @@ async def _make_known(db: Db, actor: Actor, published: list[ReviewRow]) -> None:
         await put_cases(db, actor, dataset, [review.dataset_case for review in published if review.dataset == dataset])
 
 
-async def supersede(db: Db, where: Where) -> None:
-    """Their scores stay, marked, and stop counting as anyone's current verdict."""
+async def supersede(db: Db, actor: Actor, where: Where) -> None:
+    """Their scores stay, marked, and stop counting as anyone's current verdict. Their cases leave their datasets."""
     current = Where(*where.conditions, CURRENT, **where.params)
+    for review in await load(db, Where(*current.conditions, "published", "dataset IS NOT NULL", **current.params)):
+        await retract_case(db, actor, review.dataset or "", case_id(review.item_id, review.reviewer))
     sql = f"UPDATE scores SET superseded = true, review_id = NULL WHERE {_SCORES_OF.format(current)}"
     await db.execute(sql, **current.params)
     await db.execute(f"UPDATE reviews SET superseded_at = now(), dataset_case = NULL WHERE {current}", **current.params)
@@ -134,7 +137,7 @@ async def visible_reviews(
     """By item. One that is unpublished shows only to its author; so does any, while a blind item awaits answers."""
     own = own or reviewers.by_account(reader.account_id or "")
     blind = {item.id for item in items if item.status == "pending" and not (item.disputed or queue.shows_other_scores)}
-    rows = await load(db, of_items(queue, [item.id for item in items]))
+    rows = await load(db, of_items(queue.id, [item.id for item in items]))
     rows = [row for row in rows if row.reviewer == own or (row.published and row.item_id not in blind)]
     names = await reviewers.Names.of(db, reader, (row.reviewer for row in rows))
     shown: dict[str, list[Review]] = {item.id: [] for item in items}

@@ -8,6 +8,7 @@ from psycopg.types.json import Jsonb
 from tracedesk.audit.actions import Action
 from tracedesk.platform.access import Actor
 from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.errors import Invalid
 from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import Where
 from tracedesk.platform.schemas import new_id
@@ -15,7 +16,7 @@ from tracedesk.queues import filling
 from tracedesk.queues.finding import QueueRow
 from tracedesk.queues.schemas import Filled, FillQuery, ScoreSelection
 from tracedesk.queues.targets import KINDS, POINTER_TYPES, Pointer
-from tracedesk.scores.configs import name_of
+from tracedesk.scores.configs import name_of, versions_of
 from tracedesk.traces.filtering import TraceFilter, matching_for_a_page, read_stored
 
 POPULATE_AT_ONCE = 500
@@ -26,6 +27,14 @@ INSERT INTO queue_fills (project_id, queue_id, id, filter, sampling, matched)
 VALUES (%(project)s, %(queue)s, %(id)s, %(filter)s, %(sampling)s, %(matched)s)
 """
 _SCORED = "scores s LEFT JOIN traces t ON t.project_id = s.project_id AND t.id = s.trace_id"
+
+# Each person's latest counts, and the latest of all programs.
+_IS_LATEST = """
+NOT EXISTS (SELECT FROM scores n WHERE n.project_id = %(project)s AND n.{0} = s.{0} AND n.name = s.name
+            AND (n.observation_id, n.author_account, n.human_annotated, n.source)
+                IS NOT DISTINCT FROM (s.observation_id, s.author_account, s.human_annotated, s.source)
+            AND NOT n.superseded AND s.source <> 'annotation' AND n.timestamp > s.timestamp)
+"""
 
 
 class _Match(Pointer, kw_only=True):
@@ -56,11 +65,17 @@ async def populate(db: Db, actor: Actor, queue_name: str) -> Filled:
 
 
 async def add_scored(db: Db, actor: Actor, queue_name: str, wanted: ScoreSelection) -> Filled:
-    """The targets of the newest matching scores. A thread queue takes the thread of a scored turn."""
+    """The newest targets not yet held whose latest score matches. A thread queue takes the thread of a scored turn."""
     queue = await filling.queue_to_fill(db, actor, queue_name)
     kind = KINDS[queue.target_type]
     where = Where("s.project_id = %(project)s", on_request("s.timestamp"), "NOT s.superseded")
-    where.add("s.name = {}", await name_of(db, wanted.name))
+    where.add("s.name = {}", name := await name_of(db, wanted.name))
+    if not (
+        await versions_of(db, name)
+        or await db.value(f"SELECT true FROM scores s WHERE {where} LIMIT 1", **where.params)
+    ):
+        raise Invalid(f"there is no score config {name}, and no score of that name")
+    where.conditions += [_IS_LATEST.format(target) for target in ("trace_id", "session_id")]
     for column in ("config_version", "verdict", "human_annotated"):
         where.add(f"s.{column} = {{}}", getattr(wanted, column))
     where.add("s.value >= {}", wanted.min)
@@ -69,7 +84,7 @@ async def add_scored(db: Db, actor: Actor, queue_name: str, wanted: ScoreSelecti
     where.add("s.timestamp < {}", wanted.to)
     where.add("t.run_id = lower({})", wanted.run_id)
     rows = f"SELECT {kind.of_score}, s.timestamp AS at FROM {_SCORED} WHERE {where} AND {kind.score_has_one}"
-    chosen = await _choose(db, queue, _once_each(queue, rows), where, "newest", wanted.limit)
+    chosen = await _choose(db, queue, _once_each(queue, rows), where, "newest", wanted.limit, only_new=True)
     filled = await _fill(db, actor, queue, chosen, msgspec.to_builtins(wanted), "scores")
     others = f"{REPLAN}SELECT count(*) FROM {_SCORED} WHERE {where} AND ({kind.score_has_one}) IS NOT TRUE"
     filled.skipped = await db.value(others, **where.params)

@@ -65,7 +65,7 @@ def _state_of(queue: QueueRow, item: ItemRow, standing: list[ReviewRow]) -> Stat
 
 async def enter(db: Db, actor: Actor, queue: QueueRow, item: ItemRow, review: ReviewRow) -> None:
     """Enter a review, in place of any earlier one by its author, and finish the item if it now has enough."""
-    await take_back(db, queue, item, review.reviewer)
+    await take_back(db, actor, queue, item, review.reviewer)
     standing = []
     if item.answered_by or item.skipped_by:
         standing = await reviews.load(db, reviews.of_item(queue, item.id, CURRENT))
@@ -85,11 +85,11 @@ async def enter(db: Db, actor: Actor, queue: QueueRow, item: ItemRow, review: Re
         await record_for_item(db, actor, _ACTIONS[state], queue, item, review.reviewer)
 
 
-async def take_back(db: Db, queue: QueueRow, item: ItemRow, reviewer: str) -> bool:
+async def take_back(db: Db, actor: Actor, queue: QueueRow, item: ItemRow, reviewer: str) -> bool:
     """Supersede this reviewer's own review, if they have one. The item is still to be saved."""
     if reviewer not in item.answered_by + item.skipped_by:
         return False
-    await reviews.supersede(db, reviews.by_reviewer(queue, item.id, reviewer))
+    await reviews.supersede(db, actor, reviews.by_reviewer(queue, item.id, reviewer))
     item.answered_by = [who for who in item.answered_by if who != reviewer]
     item.skipped_by = [who for who in item.skipped_by if who != reviewer]
     return True
@@ -113,13 +113,13 @@ async def apply_new_rules(db: Db, actor: Actor, queue: QueueRow) -> int:
     settled = 0
     for start in range(0, len(ready), _AT_ONCE):
         part, moved = ready[start : start + _AT_ONCE], []
-        standing = await reviews.by_item(db, reviews.of_items(queue, [item.id for item in part], CURRENT))
+        standing = await reviews.by_item(db, reviews.of_items(queue.id, [item.id for item in part], CURRENT))
         for item in part:
             if (state := _state_of(queue, item, standing[item.id])) != item.status:
                 change.update({item.status: -1, state: 1})
                 _move(item, state, standing[item.id])
                 moved.append(item)
-        of_moved = reviews.of_items(queue, [item.id for item in moved])
+        of_moved = reviews.of_items(queue.id, [item.id for item in moved])
         await reviews.publish(db, actor, of_moved)
         await db.execute(_SAVE_SETTLED, queue=queue.id, **_SETTLED.of(moved))
         await db.execute(f"{claiming.END_CLAIMS} WHERE {of_moved}", **of_moved.params)

@@ -16,6 +16,7 @@ from tracedesk.queues.targets import POINTERS, Pointer, newest_answer
 from tracedesk.traces import reading, threads
 from tracedesk.traces.messages import last_question_at, request_messages, response_messages
 from tracedesk.traces.schemas import Turn
+from tracedesk.traces.summarising import preview
 
 TURNS_AT_ONCE = 100
 
@@ -60,8 +61,8 @@ async def traces_of(db: Db, item: Item) -> list[str]:
     return [trace_id] if trace_id else []
 
 
-async def exchanges_of(db: Db, pointers: Sequence[Pointer]) -> list[Exchange]:
-    """One for each pointer, empty where its target has not arrived."""
+async def exchanges_of(db: Db, pointers: Sequence[Pointer], last_turn: str | None = None) -> list[Exchange]:
+    """One for each pointer, empty where its target has not arrived. A thread ends at `last_turn`, if it has it."""
     found: dict[tuple[str | None, ...], Exchange] = {}
     if ids := [pointer.trace_id for pointer in pointers if pointer.trace_id and not pointer.observation_id]:
         for turn in await db.all(Turn, f"{_TURNS} AND t.id = ANY(%(ids)s::uuid[])", ids=ids):
@@ -70,10 +71,11 @@ async def exchanges_of(db: Db, pointers: Sequence[Pointer]) -> list[Exchange]:
         for step in await db.all(Exchange, _STEPS, **POINTERS.of(steps)):
             found[step.trace_id, step.observation_id, None] = step
     if ids := [pointer.session_id for pointer in pointers if pointer.session_id]:
-        by_thread = defaultdict(list)
+        by_thread: dict[str | None, list[Turn]] = defaultdict(list)
         sql = f"{_TURNS} AND t.session_id = ANY(%(ids)s) AND {on_request('t.timestamp')} ORDER BY t.timestamp, t.id"
         for turn in await db.all(Turn, sql, ids=ids):
-            by_thread[turn.session_id].append(turn)
+            if all(earlier.id != last_turn for earlier in by_thread[turn.session_id][-1:]):
+                by_thread[turn.session_id].append(turn)
         found.update(((None, None, id), _transcript(turns)) for id, turns in by_thread.items())
     exchanges = [msgspec.structs.replace(found.get(tuple(p.scored.values()), Exchange())) for p in pointers]
     if pairs := [(pointer.run_id, pointer.case_id) for pointer in pointers if pointer.run_id and pointer.case_id]:
@@ -90,7 +92,11 @@ async def previews_of(db: Db, items: Sequence[Item]) -> dict[str, str | None]:
     sessions = await threads.rows_by_id(db, [item.session_id for item in items if item.session_id])
     previews = {id: row.preview or row.name for id, row in traces.items()}
     previews |= {f"thread {id}": row.preview or id for id, row in sessions.items()}
-    return {item.id: previews.get(item.trace_id or f"thread {item.session_id}") for item in items}
+    unanswered = [(item.run_id, item.item_id) for item in items if item.run_id and item.item_id and not item.trace_id]
+    for (run_id, case_id), case in (await cases_of_runs(db, unanswered) if unanswered else {}).items():
+        previews[f"{run_id} {case_id}"] = preview(msgspec.json.decode(case.input)) or case_id
+    keys = (item.trace_id or f"{item.run_id or 'thread'} {item.item_id or item.session_id}" for item in items)
+    return {item.id: previews.get(key) for item, key in zip(items, keys, strict=True)}
 
 
 def _transcript(turns: list[Turn]) -> Exchange:

@@ -1,3 +1,4 @@
+from tracedesk.audit.actions import Action
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.http.replies import Reply
@@ -27,7 +28,9 @@ async def list_score_configs(db: Db, query: PageQuery) -> ConfigPage:
     return await configs.list_configs(db, query)
 
 
-@route("PUT /score-configs/{name}", Permission.MANAGE_EVALUATIONS)
+@route(
+    "PUT /score-configs/{name}", Permission.MANAGE_EVALUATIONS, records=(Action.CONFIG_CREATED, Action.CONFIG_UPDATED)
+)
 async def put_score_config(db: Db, actor: Actor, name: Name, body: Definition) -> Reply[Config]:
     """Create a score config (201), or give it a new version if anything differs (200)."""
     config, created = await configs.put_config(db, actor, name, body)
@@ -46,14 +49,14 @@ async def list_score_config_versions(db: Db, name: str, query: PageQuery) -> Ver
     return await configs.list_versions(db, name, query)
 
 
-@route("DELETE /score-configs/{name}", Permission.MANAGE_EVALUATIONS)
+@route("DELETE /score-configs/{name}", Permission.MANAGE_EVALUATIONS, records=Action.CONFIG_DELETED)
 async def delete_score_config(db: Db, actor: Actor, name: str) -> Done:
     """Delete a score config. Its scores stay, and queues keep asking for its name."""
     await configs.delete_config(db, actor, name)
     return Done(ok=True)
 
 
-@route("POST /scores", Permission.WRITE_SCORES, status=201)
+@route("POST /scores", Permission.WRITE_SCORES, status=201, records=Action.SCORE_REPLACED)
 async def post_scores(db: Db, actor: Actor, body: NewScores) -> ScoreIds:
     """Write one score or an array of them, all or nothing."""
     return ScoreIds(ids=await writing.post_scores(db, actor, body if isinstance(body, list) else [body]))
@@ -71,7 +74,7 @@ async def get_score(db: Db, actor: Actor, id: Id) -> Score:
     return await reading.get_score(db, actor, id)
 
 
-@route("DELETE /scores/{id}", Permission.DELETE_SCORES)
+@route("DELETE /scores/{id}", Permission.DELETE_SCORES, records=Action.SCORE_DELETED)
 async def delete_score(db: Db, actor: Actor, id: Id) -> Done:
     """Delete a score. Another author's needs an editor, an owner or the `write` scope."""
     await writing.delete_score(db, actor, id)

@@ -24,7 +24,13 @@ _BATCH = Batch(
     author_account="uuid", author_name="text", queue="text", queue_id="uuid", review_id="uuid",
     superseded="bool", string_values="jsonb", blind="bool", decision="bool",
 )  # fmt: skip
-_INSERT = f"INSERT INTO scores (project_id, {_BATCH.columns}) SELECT %(project)s, * FROM {_BATCH.rows} ORDER BY id"
+# A judge's late word on a trace that was deleted with its scores is dropped, as a late span is.
+_INSERT = f"""
+INSERT INTO scores (project_id, {_BATCH.columns}) SELECT %(project)s, * FROM {_BATCH.rows}
+WHERE (SELECT takes_scores AND deleted_at IS NOT NULL FROM tombstones
+       WHERE project_id = %(project)s AND trace_id = batch.trace_id) IS NOT TRUE
+ORDER BY id
+"""
 
 
 async def checked_rows(db: Db, actor: Actor, scores: list[NewScore]) -> list[ScoreRow]:
@@ -103,13 +109,9 @@ async def _replace(db: Db, actor: Actor, again: dict[str, tuple[ScoreRow, NewSco
             if old == replace(new, timestamp=posted.timestamp or old.timestamp, author_name=old.author_name):
                 continue
         changed.append(new)
-    if changed:
-        await db.execute(
-            f"{_INSERT} ON CONFLICT (project_id, id) DO UPDATE SET {_BATCH.overwrite}, written_at = DEFAULT",
-            **_BATCH.of(changed),
-        )
-        ids = [row.id for row in changed]
-        await record(db, actor, Action.SCORE_REPLACED, ids[0], changed[0].name, ids=ids)
+    sql = f"{_INSERT} ON CONFLICT (project_id, id) DO UPDATE SET {_BATCH.overwrite}, written_at = DEFAULT RETURNING id"
+    if changed and (ids := await db.column(sql, **_BATCH.of(changed))):
+        await record(db, actor, Action.SCORE_REPLACED, ids[0], again[ids[0]][0].name, ids=ids)
 
 
 def _identity(score: ScoreRow) -> tuple[str | None, ...]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from litestar import Response
 from msgspec import Struct
 
+from tracedesk.audit.actions import NEW_DATA, Action
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Conflict, Forbidden, Invalid
@@ -51,7 +52,7 @@ class MediaOffer(Struct, rename={"sha256": "sha256Hash", "trace_id": "traceId"})
     trace_id: Id | None = None
 
 
-@route("POST /otel/v1/traces", Permission.SEND_TRACES, max_body=MAX_OTLP_BODY)
+@route("POST /otel/v1/traces", Permission.SEND_TRACES, max_body=MAX_OTLP_BODY, unrecorded=NEW_DATA)
 async def langfuse_export(db: Db, actor: Actor, request: HttpRequest, read_body: BodyReader) -> Response[Any]:
     """The same as `/v1/traces`."""
     return await export_traces(db, actor, request, read_body)
@@ -65,7 +66,7 @@ async def langfuse_auth_check(db: Db) -> Record:
     return {"data": [{"id": project.id, "name": project.name, "organization": owner, "metadata": {}}]}
 
 
-@route("POST /scores", Permission.WRITE_SCORES)
+@route("POST /scores", Permission.WRITE_SCORES, records=Action.SCORE_REPLACED)
 async def langfuse_scores(db: Db, actor: Actor, body: Annotated[Record | list[Record], AT_MOST_SCORES]) -> Record:
     """One score, or an array in which each stands or falls alone."""
     if isinstance(body, dict):
@@ -76,7 +77,7 @@ async def langfuse_scores(db: Db, actor: Actor, body: Annotated[Record | list[Re
     return {"accepted": len(body) - len(errors), "rejected": len(errors), "errors": errors}
 
 
-@route("POST /ingestion", Permission.WRITE_SCORES, status=207)
+@route("POST /ingestion", Permission.WRITE_SCORES, status=207, records=Action.SCORE_REPLACED)
 async def langfuse_ingestion(db: Db, actor: Actor, body: IngestionBatch) -> Record:
     """Scores, as versions 3 and 4 send them."""
     scores = [event for event in body.batch if event.type == "score-create"]
@@ -92,7 +93,7 @@ async def langfuse_ingestion(db: Db, actor: Actor, body: IngestionBatch) -> Reco
     }
 
 
-@route("POST /media", Permission.SEND_TRACES, status=201)
+@route("POST /media", Permission.SEND_TRACES, status=201, unrecorded=NEW_DATA)
 async def langfuse_offer_media(db: Db, request: HttpRequest, settings: Settings, body: MediaOffer) -> Record:
     """Where to upload a file, unless the project has it already."""
     media_id = body.sha256[:22].replace("+", "-").replace("/", "_")
@@ -104,7 +105,7 @@ async def langfuse_offer_media(db: Db, request: HttpRequest, settings: Settings,
     return {"mediaId": media_id, "uploadUrl": f"{public_address(request)}/api/public/uploads/{ticket}"}
 
 
-@route("PUT /uploads/{ticket}", Permission.PUBLIC, max_body=media.MAX_UPLOAD)
+@route("PUT /uploads/{ticket}", Permission.PUBLIC, max_body=media.MAX_UPLOAD, unrecorded=NEW_DATA)
 async def langfuse_upload(db: Db, settings: Settings, ticket: str, read_body: BodyReader) -> Done:
     """The SDK sends no key here. The ticket lets in one file, by its hash, for an hour."""
     try:
@@ -119,7 +120,7 @@ async def langfuse_upload(db: Db, settings: Settings, ticket: str, read_body: Bo
     return Done(ok=True)
 
 
-@route("PATCH /media/{media_id}", Permission.SEND_TRACES, status=204)
+@route("PATCH /media/{media_id}", Permission.SEND_TRACES, status=204, unrecorded=NEW_DATA)
 async def langfuse_report_upload(media_id: str, body: Record) -> Response[Any]:  # noqa: ARG001
     """The SDK's report of how an upload went, which the server knows already."""
     return respond(b"", "text/plain", 204)

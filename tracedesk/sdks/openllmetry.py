@@ -8,6 +8,7 @@ from litestar import Response
 from msgspec import Struct
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceResponse
 
+from tracedesk.audit.actions import NEW_DATA
 from tracedesk.platform.access import Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Invalid
@@ -32,13 +33,13 @@ class ImageData(Struct):
     image_data: str
 
 
-@route("POST /v2/traces/{trace}/spans/{span}/images", Permission.SEND_TRACES)
+@route("POST /v2/traces/{trace}/spans/{span}/images", Permission.SEND_TRACES, unrecorded=NEW_DATA)
 async def openllmetry_offer_image(request: HttpRequest, trace: str, span: str, body: ImageName) -> dict[str, str]:  # noqa: ARG001
     """An address to upload an image to. The span then refers to the image by it."""
     return {"url": f"{public_address(request)}{media.MEDIA_PATH}{media.SLOT}{secrets.token_urlsafe(12)}"}
 
 
-@route("POST /api/v1/media/{media_id}", Permission.SEND_TRACES, max_body=media.MAX_UPLOAD * 4 // 3)
+@route("POST /api/v1/media/{media_id}", Permission.SEND_TRACES, max_body=media.MAX_UPLOAD * 4 // 3, unrecorded=NEW_DATA)
 async def openllmetry_upload_image(db: Db, media_id: AddressId, body: ImageData) -> Done:
     """The image, in base64."""
     try:
@@ -49,7 +50,7 @@ async def openllmetry_upload_image(db: Db, media_id: AddressId, body: ImageData)
     return Done(ok=True)
 
 
-@route("POST /v1/metrics", Permission.SEND_TRACES, max_body=MAX_OTLP_BODY)
+@route("POST /v1/metrics", Permission.SEND_TRACES, max_body=MAX_OTLP_BODY, unrecorded="it stores nothing")
 async def discard_metrics(request: HttpRequest, read_body: BodyReader) -> Response[Any]:
     """OpenLLMetry sends metrics unasked. They are discarded, with a warning, since a 404 would fill its log."""
     await read_body()

@@ -1,10 +1,10 @@
-from datetime import date
+from datetime import date, datetime
 
 from advanced_alchemy.repository import SQLAlchemyAsyncRepository
 from sqlalchemy import BigInteger, ForeignKey, SmallInteger, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from tracedesk.platform.models import DirectoryModel, HexId, Model
+from tracedesk.platform.models import DirectoryModel, HexId, Model, Timestamp
 from tracedesk.tenants.plans import UNLIMITED
 
 
@@ -33,6 +33,9 @@ class Project(DirectoryModel):
     org_id: Mapped[str] = mapped_column(HexId, ForeignKey(Organisation.id, ondelete="CASCADE"), index=True)
     name: Mapped[str] = mapped_column(Text)
     is_sample: Mapped[bool] = mapped_column(default=False)
+    retention_days: Mapped[int | None]
+    # The row stays for as long as its organisation, since the project's audit log does.
+    deleted_at: Mapped[datetime | None] = mapped_column(Timestamp)
 
 
 class TraceUsage(Model):

@@ -50,20 +50,32 @@ async def create_project(db: Db, actor: Actor, name: str, *, is_sample: bool = F
     org = await locked_organisation(db)
     projects = await db.repository(Projects)
     if not is_sample:
-        require_room(org.plan_in_force, "projects", await projects.count(org_id=org.id, is_sample=False))
+        await require_room_for_a_project(db, org)
     project = await projects.add(Project(org_id=org.id, name=name, is_sample=is_sample))
     await record(db, actor, Action.PROJECT_CREATED, project.id, name, org_wide=True)
     return project
+
+
+async def require_room_for_a_project(db: Db, org: Organisation) -> None:
+    sql = "SELECT count(*) FROM projects WHERE org_id = %(org)s AND NOT is_sample AND deleted_at IS NULL"
+    require_room(org.plan_in_force, "projects", await db.value(sql, org=org.id))
 
 
 async def current_project(db: Db) -> Project:
     return await (await db.repository(Projects)).get(db.project_id)
 
 
-async def rename_project(db: Db, actor: Actor, name: str | None) -> Project:
-    project = await (await db.repository(Projects)).get(db.project_id, with_for_update={"key_share": True})
-    if name is not None and name != project.name:
+async def locked_project(db: Db) -> Project:
+    project = await (await db.repository(Projects)).get_one_or_none(
+        id=db.project_id, with_for_update={"key_share": True}
+    )
+    if project is None:
+        raise NotFound(f"there is no project {db.project_id}")
+    return project
+
+
+async def rename_project(db: Db, actor: Actor, project: Project, name: str) -> None:
+    if name != project.name:
         before = {"name": project.name}
         await record(db, actor, Action.PROJECT_UPDATED, project.id, name, before=before, after={"name": name})
         project.name = name
-    return project

@@ -39,12 +39,13 @@ class Allowance(Input, omit_defaults=True):
 
 _DEFAULTS = {
     Plan.FREE: Allowance([], projects=2, members=3, traces_per_month=50_000),
-    Plan.PRO: Allowance([Feature.QUEUES, Feature.DATASETS], members=10, traces_per_month=500_000),
+    Plan.PRO: Allowance([Feature.QUEUES, Feature.DATASETS, Feature.WEBHOOKS], members=10, traces_per_month=500_000),
     Plan.TEAM: Allowance(list(Feature)),
 }
 _FEATURE_NAMES = {
     Feature.QUEUES: "managing queues",
     Feature.DATASETS: "managing datasets",
+    Feature.WEBHOOKS: "setting up webhooks",
     Feature.SINGLE_SIGN_ON: "single sign-on",
 }
 _table: dict[str, Allowance] = {UNLIMITED: Allowance(list(Feature))}

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any, Self
 
 from tracedesk.platform.schemas import Input, Label, Output
@@ -30,10 +31,9 @@ class NewProject(Input):
     name: Label
 
 
-class ProjectChange(Input):
-    name: Label | None = None
-
-
 class ProjectOut(Output):
     id: str
     name: str
+    retention_days: int | None = None
+    restorable_until: datetime | None = None
+    deleted_at: datetime | None = None

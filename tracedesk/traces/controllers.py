@@ -3,6 +3,7 @@ from typing import Any
 
 from litestar import Response
 
+from tracedesk.audit.actions import NEW_DATA, Action
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import UnsupportedMedia
@@ -35,7 +36,7 @@ _READERS = {replies.PROTOBUF: protobuf.read_spans, replies.JSON: json.read_spans
 route = Routes("Traces", prefix="")
 
 
-@route(f"POST {OTLP_PATH}", Permission.SEND_TRACES, max_body=MAX_OTLP_BODY)
+@route(f"POST {OTLP_PATH}", Permission.SEND_TRACES, max_body=MAX_OTLP_BODY, unrecorded=NEW_DATA)
 async def export_traces(db: Db, actor: Actor, request: HttpRequest, read_body: BodyReader) -> Response[Any]:
     """Take spans over OTLP/HTTP: protobuf or JSON, plain or gzip. A 200 means that they are committed."""
     read_spans = _READERS.get(replies.media_type(request))
@@ -85,14 +86,14 @@ async def list_prices(db: Db) -> Prices:
     return await pricing.list_prices(db)
 
 
-@route("PUT /api/v1/prices/{model}", Permission.MANAGE_EVALUATIONS)
+@route("PUT /api/v1/prices/{model}", Permission.MANAGE_EVALUATIONS, records=Action.PRICE_SET)
 async def put_price(db: Db, actor: Actor, model: Rest, body: Rates) -> Reply[Price]:
     """Set a model's price. It applies to every call of it, past or future, that reports no cost."""
     price, created = await pricing.put_price(db, actor, model, body)
     return Reply(price, 201 if created else 200)
 
 
-@route("DELETE /api/v1/prices/{model}", Permission.MANAGE_EVALUATIONS)
+@route("DELETE /api/v1/prices/{model}", Permission.MANAGE_EVALUATIONS, records=Action.PRICE_DELETED)
 async def delete_price(db: Db, actor: Actor, model: Rest) -> Done:
     """Delete a model's price, so that the cost of its calls is unknown again."""
     await pricing.delete_price(db, actor, model)

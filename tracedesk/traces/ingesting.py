@@ -33,10 +33,15 @@ _TERMS = Batch(id="uuid", terms="text")
 # In the order of their ids, so that two requests that share traces cannot deadlock.
 _UPSERT_TRACES = f"""
 INSERT INTO traces (project_id, {_TRACES.columns}) SELECT %(project)s, * FROM {_TRACES.rows} ORDER BY id
-ON CONFLICT (project_id, id) DO UPDATE SET {_TRACES.overwrite}
+ON CONFLICT (project_id, id) DO UPDATE SET {_TRACES.overwrite}, continued_at = clock_timestamp()
 """
 # `WHERE false` locks a trace that is already there, without changing or returning it.
 _INSERT_OR_LOCK_TRACES = f"{_UPSERT_TRACES} WHERE false RETURNING id"
+_UNDO_DELETED = """
+DELETE FROM traces WHERE project_id = %(project)s AND id = ANY(ARRAY(
+    SELECT trace_id FROM tombstones WHERE project_id = %(project)s AND trace_id = ANY(%(ids)b::text[]::uuid[])))
+RETURNING id
+"""
 _UPSERT_STEPS = f"""
 INSERT INTO observations (project_id, {_STEPS.columns}) SELECT %(project)s, * FROM {_STEPS.rows}
 ON CONFLICT (project_id, trace_id, id) DO UPDATE SET {_STEPS.overwrite}
@@ -123,20 +128,35 @@ async def within_ceiling(db: Db, actor: Actor, delivery: Delivery) -> Delivery:
     if not refused:
         return delivery
     reason = f"this organisation has reached the {actor.plan} plan's ceiling on traces for this month"
-    kept = {id: steps for id, steps in delivery.traces.items() if id not in refused}
-    if not kept:
+    kept = _without(delivery, refused)
+    if not kept.traces:
         raise Forbidden(reason, code="PLAN_LIMIT")
-    rejected = delivery.rejected + sum(len(delivery.traces[id]) for id in refused)
+    kept.rejected, kept.reason = delivery.rejected + sum(len(delivery.traces[id]) for id in refused), reason
+    return kept
+
+
+def _without(delivery: Delivery, trace_ids: set[str]) -> Delivery:
+    kept = {id: steps for id, steps in delivery.traces.items() if id not in trace_ids}
     files = {id: found for id, found in delivery.files.items() if id in kept}
-    return Delivery(kept, {id: delivery.summaries[id] for id in kept}, _columns_of(kept), files, rejected, reason)
+    return Delivery(kept, {id: delivery.summaries[id] for id in kept}, _columns_of(kept), files)
+
+
+async def allow_again(db: Db, trace_ids: list[str]) -> None:
+    """For traces that someone sends anew on purpose, having deleted them."""
+    sql = "DELETE FROM tombstones WHERE project_id = %(project)s AND trace_id = ANY(%(ids)s::uuid[])"
+    await db.execute(f"{sql} AND deleted_at IS NOT NULL", ids=trace_ids)
 
 
 async def store(db: Db, delivery: Delivery) -> None:
-    """A span that is sent again replaces itself, so an exporter's retry changes nothing."""
+    """A span that is sent again replaces itself, so a retry changes nothing. One of a deleted trace is dropped."""
     if not delivery.traces:
         return
     summaries = dict(delivery.summaries)
     new = set(await db.column(_INSERT_OR_LOCK_TRACES, **_TRACES.of(list(summaries.values()))))
+    # Only now: the statement above may have waited for the very deletion that this one must see.
+    if new and (deleted := set(await db.column(_UNDO_DELETED, ids=list(new)))):
+        new, delivery = new - deleted, _without(delivery, deleted)
+        summaries = dict(delivery.summaries)
     await db.execute(_UPSERT_STEPS, **delivery.step_columns)
     if continued := {id: steps for id, steps in delivery.traces.items() if id not in new}:
         corrected = await _summarise_whole(db, continued)

@@ -9,7 +9,16 @@ from sqlalchemy import ARRAY, JSON, BigInteger, Double, Index, LargeBinary, Nume
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
-from tracedesk.platform.models import Exact, HexId, ProjectModel, Timestamp, on_request, project_index, time_of_insert
+from tracedesk.platform.models import (
+    Exact,
+    HexId,
+    ProjectModel,
+    Timestamp,
+    on_request,
+    project_index,
+    time_of_insert,
+    time_of_writing,
+)
 
 _INDEXED = ("name", "user_id", "session_id", "environment", "release", "run_id")
 
@@ -21,6 +30,8 @@ class Trace(ProjectModel):
     __table_args__ = (
         project_index("traces_by_case", "run_id", "item_id", where="run_id IS NOT NULL"),
         project_index("traces_by_time", "timestamp", "id", where=on_request("timestamp")),
+        project_index("traces_by_arrival", "arrived_at", where=on_request("arrived_at")),
+        project_index("traces_continued", "continued_at", where="continued_at IS NOT NULL"),
         project_index("traces_failed", "timestamp", "id", where="error_count > 0"),
         *(
             project_index(
@@ -54,7 +65,27 @@ class Trace(ProjectModel):
     # The observations whose input and output are the trace's.
     input_from: Mapped[str | None] = mapped_column(Text)
     output_from: Mapped[str | None] = mapped_column(Text)
-    arrived_at: Mapped[datetime] = time_of_insert()
+    arrived_at: Mapped[datetime] = time_of_writing()
+    # When a later request last brought one of its spans.
+    continued_at: Mapped[datetime | None] = mapped_column(Timestamp)
+
+
+class Tombstone(ProjectModel):
+    """A trace that is deleted or about to be, so that an exporter's retry does not bring it back."""
+
+    __tablename__ = "tombstones"
+    __table_args__ = (
+        project_index("tombstones_to_come", "deletion_id", "trace_id", where="deleted_at IS NULL"),
+        project_index("tombstones_by_deletion", "deletion_id", where="deleted_at IS NOT NULL"),
+        project_index("tombstones_by_user", "user_hash", where="user_hash IS NOT NULL"),
+    )
+
+    trace_id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    deletion_id: Mapped[str] = mapped_column(HexId)
+    takes_scores: Mapped[bool]
+    # Scores and dataset cases can outlive a trace, and an erasure must still find them.
+    user_hash: Mapped[bytes | None] = mapped_column(LargeBinary)
+    deleted_at: Mapped[datetime | None] = mapped_column(Timestamp)
 
 
 class Observation(ProjectModel):

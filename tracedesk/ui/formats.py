@@ -9,9 +9,10 @@ from urllib.parse import quote
 import msgspec
 from markupsafe import Markup
 
+from tracedesk.platform.jsontext import as_text
 from tracedesk.platform.schemas import NAME_PATTERN
 from tracedesk.queues.finding import QueueRow
-from tracedesk.queues.item_schemas import ReviewAnswer
+from tracedesk.queues.item_schemas import Review, ReviewAnswer
 from tracedesk.queues.schemas import Queue
 from tracedesk.scores.schemas import Score
 from tracedesk.traces.media import MEDIA_ID, MEDIA_PATH
@@ -21,9 +22,10 @@ _STORED_FILE = re.compile(MEDIA_PATH + MEDIA_ID)
 _INLINE_IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,")
 
 
-def when(moment: datetime) -> Markup:
+def when(moment: datetime, seconds: bool = False) -> Markup:
     """A script rewrites it in the reader's time zone."""
-    return Markup('<time datetime="{}">{}</time>').format(moment.isoformat(), f"{moment:%Y-%m-%d %H:%M} UTC")
+    tag = Markup('<time datetime="{}"{}>{}</time>')
+    return tag.format(moment.isoformat(), " data-seconds" if seconds else "", f"{moment:%Y-%m-%d %H:%M} UTC")
 
 
 def duration(milliseconds: float) -> str:
@@ -60,6 +62,20 @@ def score_value(score: Score | ReviewAnswer) -> str:
     if score.value is None:
         return score.string_value or ""
     return ("yes" if score.value else "no") if score.data_type == "boolean" else number(score.value)
+
+
+def as_draft(review: Review) -> list[tuple[str, str]]:
+    """A review as the fields of the desk's form."""
+    fields = [("note", review.note), ("correction", review.correction and as_text(decoded(review.correction)))]
+    for answer in review.answers:
+        said = answer.string_values or [answer.string_value or "" if answer.value is None else number(answer.value)]
+        fields += [(f"q-{answer.name}", one) for one in said] + [(f"q-{answer.name}-comment", answer.comment)]
+        fields += [
+            ("verdict", answer.verdict),
+            ("label", answer.label),
+            ("score", None if answer.value is None else said[0]),
+        ]
+    return [(name, value) for name, value in fields if value]
 
 
 def queue_segment(queue: Queue | QueueRow) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
@@ -20,7 +21,7 @@ from tracedesk.platform.http.replies import respond
 from tracedesk.platform.http.routing import public_address
 from tracedesk.platform.zones import zone_named
 from tracedesk.tenants import metering
-from tracedesk.ui import charts, conversation, formats
+from tracedesk.ui import charts, conversation, formats, sentences
 from tracedesk.ui.assets import asset_url
 from tracedesk.ui.markdown import render_markdown
 
@@ -42,11 +43,14 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(asset=asset_url, charts=charts, conversation=conversation, Permission=Permission, GONE=GONE)
+_templates.globals.update(
+    asset=asset_url, charts=charts, sentences=sentences, conversation=conversation, Permission=Permission, GONE=GONE
+)
 _templates.tests.update(inline_image=formats.is_inline_image, stored_file=formats.is_stored_file)
 _templates.filters.update(
     markdown=render_markdown,
     when=formats.when,
+    instant=datetime.fromisoformat,
     duration=formats.duration,
     number=formats.number,
     cost=formats.cost,
@@ -55,6 +59,7 @@ _templates.filters.update(
     queue_segment=formats.queue_segment,
     plural=formats.plural,
     browser=formats.browser,
+    as_draft=formats.as_draft,
     gist=formats.gist,
     pairs=lambda records, value, text: [(getattr(one, value), getattr(one, text)) for one in records],
     segment=lambda text: quote(text, safe=""),

@@ -1,7 +1,13 @@
-from tracedesk.auth import invitations, keys, members
+from typing import Any
+
+from litestar import Response
+
+from tracedesk.audit.actions import Action
+from tracedesk.auth import access_review, invitations, keys, members
 from tracedesk.auth.schemas import InvitationPage, Key, KeyPage, Member, MemberPage, NewKey, RoleChange
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
+from tracedesk.platform.http.downloads import FormatQuery
 from tracedesk.platform.http.routing import Routes
 from tracedesk.platform.paging import PageQuery
 from tracedesk.platform.schemas import Done, Id
@@ -15,13 +21,13 @@ async def list_members(db: Db, query: PageQuery) -> MemberPage:
     return await members.list_members(db, query)
 
 
-@route("PUT /members/{account}", Permission.MANAGE_ORGANISATION)
+@route("PUT /members/{account}", Permission.MANAGE_ORGANISATION, records=Action.MEMBER_UPDATED)
 async def change_role(db: Db, actor: Actor, account: Id, body: RoleChange) -> Member:
     """Change a member's role. `owner` holds in the whole organisation."""
     return await members.change_role(db, actor, account, body)
 
 
-@route("DELETE /members/{account}", Permission.MANAGE_ORGANISATION)
+@route("DELETE /members/{account}", Permission.MANAGE_ORGANISATION, records=Action.MEMBER_REMOVED)
 async def remove_member(db: Db, actor: Actor, account: Id) -> Done:
     """Remove a member. Their reviews and scores stay."""
     await members.remove_member(db, actor, account)
@@ -40,13 +46,19 @@ async def list_keys(db: Db, actor: Actor, query: PageQuery) -> KeyPage:
     return await keys.list_keys(db, actor, query)
 
 
-@route("POST /keys", Permission.MANAGE_KEYS, status=201)
+@route("POST /keys", Permission.MANAGE_KEYS, status=201, records=Action.KEY_CREATED)
 async def create_key(db: Db, actor: Actor, body: NewKey) -> Key:
     """Make a key. Its secret is shown this once."""
     return await keys.create_key(db, actor, body)
 
 
-@route("DELETE /keys/{key}", Permission.MANAGE_KEYS)
+@route("DELETE /keys/{key}", Permission.MANAGE_KEYS, records=Action.KEY_REVOKED)
 async def revoke_key(db: Db, actor: Actor, key: Id) -> Key:
     """Revoke a key, from the next request on."""
     return await keys.revoke_key(db, actor, key)
+
+
+@route("GET /access-review", Permission.SEE_ACCESS, records=Action.ACCESS_EXPORTED)
+async def export_access_review(db: Db, actor: Actor, query: FormatQuery) -> Response[Any]:
+    """Every member and key, with what each may do and when each was last used."""
+    return await access_review.export(db, actor, query.format)

@@ -1,3 +1,4 @@
+from tracedesk.audit.actions import Action
 from tracedesk.auth import invitations, members, securing, signing_up, usage
 from tracedesk.auth.schemas import InvitationOut, InvitationPage, Invitee, MemberPage
 from tracedesk.auth.sso import providers
@@ -21,14 +22,19 @@ class OwnOrganisation(Input):
     project: Label = "My project"
 
 
-@route("POST /", Permission.OWN_CREDENTIALS, status=201)
+@route(
+    "POST /",
+    Permission.OWN_CREDENTIALS,
+    status=201,
+    records=(Action.ORG_CREATED, Action.PROJECT_CREATED, Action.MEMBER_ADDED),
+)
 async def found_organisation(db: Db, actor: Actor, settings: Settings, body: OwnOrganisation) -> OrganisationOut:
     """Where sign-up is open, create an organisation of one's own, on the free plan."""
     await signing_up.found_another(db, actor, settings, body.name, body.project)
     return OrganisationOut.of(await organising.current_organisation(db))
 
 
-@route("PATCH /{org}", MANAGE)
+@route("PATCH /{org}", MANAGE, records=Action.ORG_UPDATED)
 async def update_organisation(db: Db, actor: Actor, body: OrganisationChange) -> OrganisationOut:
     """Rename an organisation, or require two-factor sign-in of all who enter it by password."""
     if body.require_two_factor:
@@ -48,14 +54,14 @@ async def list_organisation_members(db: Db, query: PageQuery) -> MemberPage:
     return await members.list_members(db, query)
 
 
-@route("DELETE /{org}/members/{account}", MANAGE)
+@route("DELETE /{org}/members/{account}", MANAGE, records=Action.MEMBER_REMOVED)
 async def remove_from_organisation(db: Db, actor: Actor, account: Id) -> Done:
     """End every role that someone has in the organisation."""
     await members.remove_member(db, actor, account)
     return Done(ok=True)
 
 
-@route("POST /{org}/invitations", MANAGE, status=201)
+@route("POST /{org}/invitations", MANAGE, status=201, records=Action.MEMBER_INVITED)
 async def invite_to_organisation(db: Db, actor: Actor, request: HttpRequest, body: Invitee) -> InvitationOut:
     """Invite an owner, or an auditor of the whole organisation."""
     return await invitations.invite(db, actor, request, body)
@@ -67,7 +73,7 @@ async def list_organisation_invitations(db: Db, query: PageQuery) -> InvitationP
     return await invitations.list_invitations(db, query)
 
 
-@route("DELETE /{org}/invitations/{id}", MANAGE)
+@route("DELETE /{org}/invitations/{id}", MANAGE, records=Action.INVITATION_WITHDRAWN)
 async def withdraw_invitation(db: Db, actor: Actor, id: Id) -> Done:
     """Withdraw an invitation, to the organisation or to any of its projects."""
     await invitations.withdraw(db, actor, id)
@@ -80,7 +86,7 @@ async def get_provider(db: Db, request: HttpRequest) -> ProviderOut:
     return providers.describe(await providers.get_provider(db, db.org_id), public_address(request))
 
 
-@route("PUT /{org}/sso", MANAGE, feature=Feature.SINGLE_SIGN_ON)
+@route("PUT /{org}/sso", MANAGE, feature=Feature.SINGLE_SIGN_ON, records=Action.PROVIDER_SET)
 async def set_provider(
     db: Db, actor: Actor, request: HttpRequest, settings: Settings, body: ProviderSettings
 ) -> ProviderOut:
@@ -88,7 +94,7 @@ async def set_provider(
     return providers.describe(await providers.set_provider(db, actor, settings, body), public_address(request))
 
 
-@route("DELETE /{org}/sso", MANAGE)
+@route("DELETE /{org}/sso", MANAGE, records=Action.PROVIDER_REMOVED)
 async def remove_provider(db: Db, actor: Actor) -> Done:
     """Remove the provider, and end the sessions that it began."""
     await providers.remove_provider(db, actor)

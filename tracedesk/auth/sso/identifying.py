@@ -13,7 +13,8 @@ from tracedesk.auth.schemas import DisplayName, Email, RoleChange
 from tracedesk.auth.sessions import acting_as
 from tracedesk.platform.access import Actor, Role
 from tracedesk.platform.database import Db
-from tracedesk.platform.errors import Conflict, Forbidden, Invalid
+from tracedesk.platform.errors import Conflict, Forbidden, Invalid, Refusal
+from tracedesk.platform.jsontext import storable
 
 MAX_SUBJECT = 255
 
@@ -30,6 +31,18 @@ class Arrival:
 
 async def admit(db: Db, actor: Actor, arrival: Arrival) -> Account:
     """Returns the account, locked, once it is sure to have a role in the provider's organisation."""
+    org_id, email = arrival.provider.org_id, str(arrival.claims.get("email") or "someone")[:254]
+    try:
+        return await _admit(db, actor, arrival)
+    except Refusal:
+        await db.close()
+        await db.enter(org_id)
+        await record(db, actor, Action.SIGN_IN_FAILED, None, storable(email), method="provider")
+        await db.commit()
+        raise
+
+
+async def _admit(db: Db, actor: Actor, arrival: Arrival) -> Account:
     provider, subject = arrival.provider, str(arrival.claims["sub"])
     if not 0 < len(subject) <= MAX_SUBJECT:
         raise Invalid(f"the provider's `sub` must be 1 to {MAX_SUBJECT} characters")
@@ -99,5 +112,6 @@ def _claim(arrival: Arrival, name: str, expected: Any) -> str | None:
 
 
 async def _default_projects(db: Db, provider: Provider) -> list[str]:
-    own = await db.column("SELECT id FROM projects WHERE org_id = %(org)s ORDER BY id", org=provider.org_id)
+    sql = "SELECT id FROM projects WHERE org_id = %(org)s AND deleted_at IS NULL ORDER BY id"
+    own = await db.column(sql, org=provider.org_id)
     return [id for id in own if id in provider.default_projects or not provider.default_projects]

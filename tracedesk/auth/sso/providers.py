@@ -90,7 +90,7 @@ def _conversation(settings: Settings, issuer: str, client_id: str, client_secret
 
 
 async def _own_projects(db: Db, project_ids: list[str]) -> list[str]:
-    own = await db.column("SELECT id FROM projects WHERE org_id = %(org)s", org=db.org_id)
+    own = await db.column("SELECT id FROM projects WHERE org_id = %(org)s AND deleted_at IS NULL", org=db.org_id)
     for project_id in project_ids:
         if project_id.lower() not in own:
             raise Invalid(f"`default_projects` names {project_id}, which is not one of this organisation's")

@@ -1,7 +1,7 @@
 """The OpenAPI document, derived from the routes' own declarations."""
 
 import inspect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from importlib.metadata import version
 from types import UnionType
 from typing import Any, Union, get_args, get_origin
@@ -55,9 +55,12 @@ class _Schemas:
 def document(endpoints: list[Endpoint]) -> dict[str, Any]:
     schemas = _Schemas()
     paths: dict[str, dict[str, Any]] = defaultdict(dict)
+    uses = Counter(endpoint.function for endpoint in endpoints)
     for endpoint in endpoints:
         if not endpoint.is_page:
-            paths[endpoint.path][endpoint.method.lower()] = _operation(endpoint, schemas)
+            paths[endpoint.path][endpoint.method.lower()] = operation = _operation(endpoint, schemas)
+            if "{org}" in endpoint.path and uses[endpoint.function] > 1:
+                operation["operationId"] += "_of_organisation"
     return {
         "openapi": "3.1.0",
         "info": {"title": "Tracedesk", "version": version("tracedesk")},

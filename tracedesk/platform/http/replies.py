@@ -24,7 +24,7 @@ log = logging.getLogger("tracedesk")
 NESTS_ITS_ERRORS = ("/v1/annotation-queues", "/v1/projects/")
 # A database that is read-only is in the middle of a failover.
 _MAY_PASS = (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction, sqlalchemy.exc.TimeoutError, MemoryError)
-_SAFE_HEADERS = {
+SAFE_HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "same-origin",
@@ -50,7 +50,7 @@ def respond(
     headers: dict[str, str] | None = None,
     cookies: Sequence[Cookie] = (),
 ) -> Response[Any]:
-    all_headers = _SAFE_HEADERS | (headers or {})
+    all_headers = SAFE_HEADERS | (headers or {})
     return Response(content, media_type=media_type, status_code=status, headers=all_headers, cookies=cookies)
 
 

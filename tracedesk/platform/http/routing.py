@@ -9,6 +9,7 @@ import inspect
 import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property
 from typing import Annotated, Any, TypeVar, get_type_hints
 from urllib.parse import unquote
@@ -21,7 +22,7 @@ from litestar.routes import HTTPRoute
 from tracedesk.platform import jsontext
 from tracedesk.platform.access import Actor, Feature, Permission
 from tracedesk.platform.database import Db
-from tracedesk.platform.errors import StartupError
+from tracedesk.platform.errors import NotFound, StartupError
 from tracedesk.platform.http.parsing import (
     MAX_JSON_BODY,
     BodyReader,
@@ -33,7 +34,7 @@ from tracedesk.platform.http.parsing import (
 from tracedesk.platform.http.replies import Reply, respond_json
 from tracedesk.platform.schemas import Id, Input
 
-# The last parameter of a path, if it may hold slashes.
+# The last parameter of a path, if it may hold slashes. Fixed segments may follow it.
 Rest = Annotated[str, "the rest of the path"]
 Function = TypeVar("Function", bound=Callable[..., Awaitable[Any]])
 
@@ -49,6 +50,8 @@ class Endpoint:
     max_body: int
     tag: str
     is_page: bool
+    records: tuple[Enum, ...]
+    unrecorded: str
 
     @cached_property
     def types(self) -> dict[str, Any]:
@@ -71,15 +74,18 @@ class Endpoint:
     def _wanted(self) -> tuple[str, ...]:
         return tuple(inspect.signature(self.function).parameters)
 
+    @cached_property
+    def _after_the_rest(self) -> str:
+        return self.path.rpartition("}")[2] if Rest in self.path_parameters.values() else ""
+
     def handler(self) -> HTTPRouteHandler:
         async def handle(request: HttpRequest) -> Response[Any]:
             return await self._serve(request)
 
+        path = self.path.removesuffix(self._after_the_rest)
         return HTTPRouteHandler(
             re.sub(
-                r"{(\w+)}",
-                lambda name: f"{{{name[1]}:{'path' if self.types.get(name[1]) is Rest else 'str'}}}",
-                self.path,
+                r"{(\w+)}", lambda name: f"{{{name[1]}:{'path' if self.types.get(name[1]) is Rest else 'str'}}}", path
             ),
             http_method=self.method,  # type: ignore[arg-type]
             status_code=200,
@@ -108,8 +114,11 @@ class Endpoint:
         }
         for name in [name for name in inputs if self.path_parameters[name] is Rest]:
             # As it was sent: the router would tidy away doubled and final slashes.
-            rest = request.scope["raw_path"].partition(b"?")[0].split(b"/", self.path.count("/"))[-1]
-            inputs[name] = jsontext.storable(unquote(rest))
+            before = self.path.removesuffix(self._after_the_rest).count("/")
+            rest = request.scope["raw_path"].partition(b"?")[0].split(b"/", before)[-1]
+            if not rest.endswith(self._after_the_rest.encode()):
+                raise NotFound(f"there is nothing at {request.scope['path'][:200]}")
+            inputs[name] = jsontext.storable(unquote(rest.removesuffix(self._after_the_rest.encode())))
         convert(inputs, self._path_type, "path segment")
         parts = parse_query(request.scope["query_string"], *self.query_parts.values(), forgiving=self.is_page)
         inputs.update(zip(self.query_parts, parts, strict=True))
@@ -135,14 +144,30 @@ class Routes:
         feature: Feature | None = None,
         status: int = 200,
         max_body: int = MAX_JSON_BODY,
+        records: Enum | tuple[Enum, ...] = (),
+        unrecorded: str = "",
     ) -> Callable[[Function], Function]:
+        """A route that changes something names the audit actions that it `records`, or says why it is `unrecorded`."""
+        actions = records if isinstance(records, tuple) else (records,)
         method, path = method_and_path.split()
         path = (self._prefix + path).rstrip("/") or "/"
         needs = (permission, *more_permissions)
 
         def register(function: Function) -> Function:
             self.endpoints.append(
-                Endpoint(method, path, function, needs, feature, status, max_body, self._tag, self._pages)
+                Endpoint(
+                    method,
+                    path,
+                    function,
+                    needs,
+                    feature,
+                    status,
+                    max_body,
+                    self._tag,
+                    self._pages,
+                    actions,
+                    unrecorded,
+                )
             )
             return function
 

@@ -1,5 +1,6 @@
 import asyncio
 
+from tracedesk.audit.actions import Action
 from tracedesk.platform.access import Actor, Feature, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.http.parsing import BodyReader
@@ -16,7 +17,7 @@ from tracedesk.traces.importing.schemas import Imported, ImportOptions, Progress
 route = Routes("Traces")
 
 
-@route("POST /traces/import", Permission.SEND_TRACES, status=201, max_body=MAX_FILE)
+@route("POST /traces/import", Permission.SEND_TRACES, status=201, max_body=MAX_FILE, records=Action.TRACES_IMPORTED)
 async def import_traces(db: Db, actor: Actor, query: ImportOptions, read_body: BodyReader) -> Imported:
     """Import the body, a CSV, Excel or JSON Lines file with a conversation a row. `queue` also queues them."""
     if query.queue:

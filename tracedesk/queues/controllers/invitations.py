@@ -2,6 +2,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from tracedesk.audit.actions import Action
 from tracedesk.auth import accounts, invitations, sessions
 from tracedesk.auth.guard import signed_in_person
 from tracedesk.auth.schemas import Acceptance, InvitationOut, Invitee, Me
@@ -22,7 +23,9 @@ class NewInvitation(Invitee, kw_only=True):
     queues: Annotated[list[Label], Meta(max_length=100)] = []
 
 
-@route("POST /projects/{project}/invitations", Permission.MANAGE_ORGANISATION, status=201)
+@route(
+    "POST /projects/{project}/invitations", Permission.MANAGE_ORGANISATION, status=201, records=Action.MEMBER_INVITED
+)
 async def invite(db: Db, actor: Actor, request: HttpRequest, body: NewInvitation) -> InvitationOut:
     """Make a single-use link that gives a role, and assigns its holder to `queues`."""
     queue_ids = []
@@ -34,7 +37,7 @@ async def invite(db: Db, actor: Actor, request: HttpRequest, body: NewInvitation
     return await invitations.invite(db, actor, request, body, queue_ids)
 
 
-@route("POST /auth/accept", Permission.PUBLIC)
+@route("POST /auth/accept", Permission.PUBLIC, records=(Action.MEMBER_ADDED, Action.SIGNED_IN))
 async def accept_invitation(
     db: Db, actor: Actor, request: HttpRequest, settings: Settings, body: Acceptance
 ) -> Reply[Me]:

@@ -5,6 +5,7 @@ from typing import Any
 from litestar import Response
 from msgspec.structs import asdict
 
+from tracedesk.audit.actions import OF_A_REVIEW, Action
 from tracedesk.platform.access import Actor, Feature, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.http.replies import no_content
@@ -22,7 +23,7 @@ route = Routes("Pinned annotation queues", "/v1/annotation-queues")
 MANAGE = Permission.MANAGE_EVALUATIONS
 
 
-@route("POST /", MANAGE, feature=Feature.QUEUES, status=201)
+@route("POST /", MANAGE, feature=Feature.QUEUES, status=201, records=Action.QUEUE_CREATED)
 async def create_pinned_queue(db: Db, actor: Actor, body: wire.NewPinnedQueue) -> wire.PinnedQueue:
     """Create a queue. An evaluator without `@N` is pinned to its latest version."""
     fields = asdict(body)
@@ -44,26 +45,27 @@ async def get_pinned_queue(db: Db, actor: Actor, name: str) -> wire.PinnedQueue:
     return await _shaped(db, actor, await finding.queue_named(db, actor, name), in_full=True)
 
 
-@route("PATCH /{name}", MANAGE, feature=Feature.QUEUES)
+@route("PATCH /{name}", MANAGE, feature=Feature.QUEUES, records=Action.QUEUE_UPDATED)
 async def update_pinned_queue(db: Db, actor: Actor, name: str, body: wire.PinnedQueueChange) -> wire.PinnedQueue:
     """Change only the fields given. An empty text clears it."""
     return await _shaped(db, actor, await declaring.change(db, actor, name, QueueChange(**asdict(body))))
 
 
-@route("DELETE /{name}", MANAGE, feature=Feature.QUEUES)
+@route("DELETE /{name}", MANAGE, feature=Feature.QUEUES, records=Action.QUEUE_ARCHIVED)
 async def archive_pinned_queue(db: Db, actor: Actor, name: str) -> wire.PinnedQueue:
     """Archive a queue: no new items or reservations."""
     return await _shaped(db, actor, await declaring.set_archived(db, actor, name, True))
 
 
-@route("POST /{name}/items", MANAGE, feature=Feature.QUEUES, status=201)
+@route("POST /{name}/items", MANAGE, feature=Feature.QUEUES, status=201, records=Action.ITEMS_ADDED)
 async def add_pinned_items(db: Db, actor: Actor, name: str, body: wire.NewItems) -> wire.ItemsAdded:
     """Add the targets given, or those of an evaluator's matching scores."""
     result: Added | Filled
     if body.from_scores:
         result = await selecting.add_scored(db, actor, name, shaping.as_selection(body.from_scores))
     else:
-        result = await filling.add_targets(db, actor, name, list(map(shaping.as_target, body.targets or ())))
+        with shaping.in_own_words():
+            result = await filling.add_targets(db, actor, name, list(map(shaping.as_target, body.targets or ())))
     queue = await finding.describe(db, actor, await finding.queue_named(db, actor, name))
     return wire.ItemsAdded(result.added, result.existing, getattr(result, "skipped", 0), shaping.counts_in(queue))
 
@@ -79,7 +81,7 @@ async def list_pinned_items(db: Db, actor: Actor, name: str, query: wire.PinnedI
     return wire.PinnedItems([shaping.shaped_item(queue, item) for item in page.items], page.next_cursor is not None)
 
 
-@route("POST /{name}/items/next", Permission.WORK_QUEUES, Permission.SEE_QUEUES)
+@route("POST /{name}/items/next", Permission.WORK_QUEUES, Permission.SEE_QUEUES, records=Action.ITEM_CLAIMED)
 async def reserve_next_item(db: Db, actor: Actor, name: str) -> wire.Reservation | Response[Any]:
     """Reserve the next item, and read its target. 204 if there is none."""
     queue = await finding.queue_named(db, actor, name)
@@ -94,7 +96,7 @@ async def reserve_next_item(db: Db, actor: Actor, name: str) -> wire.Reservation
     return wire.Reservation(shaping.shaped_item(queue, item), shaped, specs, context)
 
 
-@route("POST /{name}/items/{id}/complete", Permission.WORK_QUEUES, Permission.ANSWER)
+@route("POST /{name}/items/{id}/complete", Permission.WORK_QUEUES, Permission.ANSWER, records=OF_A_REVIEW)
 async def complete_pinned_item(db: Db, actor: Actor, name: str, id: Id, body: wire.Completion) -> wire.PinnedItem:
     """Give one score for each evaluator. They count as a person's."""
     queue = await finding.queue_to_review(db, actor, name)
@@ -109,14 +111,14 @@ async def complete_pinned_item(db: Db, actor: Actor, name: str, id: Id, body: wi
     return shaping.shaped_item(queue, await finishing.submit(db, actor, queue, id, acting_reviewer(actor), submission))
 
 
-@route("POST /{name}/items/{id}/skip", Permission.WORK_QUEUES)
+@route("POST /{name}/items/{id}/skip", Permission.WORK_QUEUES, records=(Action.ITEM_SKIPPED, Action.ITEM_REVIEWED))
 async def skip_pinned_item(db: Db, actor: Actor, name: str, id: Id, body: wire.SkipNote) -> wire.PinnedItem:
     """Close an item unreviewed."""
     queue = await finding.queue_to_review(db, actor, name)
     return shaping.shaped_item(queue, await finishing.skip(db, actor, queue, id, acting_reviewer(actor), body.note))
 
 
-@route("POST /{name}/items/{id}/release", Permission.WORK_QUEUES)
+@route("POST /{name}/items/{id}/release", Permission.WORK_QUEUES, records=Action.ITEM_RELEASED)
 async def release_pinned_item(db: Db, actor: Actor, name: str, id: Id) -> wire.PinnedItem:
     """Give a reservation back."""
     queue = await finding.queue_named(db, actor, name)

@@ -1,9 +1,13 @@
 """Queues, items and answers, to and from the shapes of /v1/annotation-queues."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import msgspec
 from msgspec.structs import asdict
 
 from tracedesk.platform.database import Db
+from tracedesk.platform.errors import Invalid
 from tracedesk.platform.http.parsing import convert
 from tracedesk.queues.families.pinned_schemas import (
     Evaluator,
@@ -72,6 +76,16 @@ def shaped_item(queue: QueueRow, item: Item) -> PinnedItem:
         completed_at=item.completed_at,
         skip_reason=item.skip_reason,
     )
+
+
+@contextmanager
+def in_own_words() -> Iterator[None]:
+    try:
+        yield
+    except Invalid as refusal:
+        for theirs, own in {"trace_id": "request_id", "session_id": "thread_id", "run_id": "experiment_id"}.items():
+            refusal.message = refusal.message.replace(f"`{theirs}`", f"`{own}`")
+        raise
 
 
 def as_target(given: PinnedTarget) -> Target:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from litestar import Response
 from msgspec import UNSET, UnsetType
 
+from tracedesk.audit.actions import Action
 from tracedesk.platform.access import Actor, Feature, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.http.replies import no_content
@@ -59,7 +60,7 @@ class ProjectQueues(Output):
     queues: list[ProjectQueue]
 
 
-@route("POST /", MANAGE, feature=Feature.QUEUES, status=201)
+@route("POST /", MANAGE, feature=Feature.QUEUES, status=201, records=Action.QUEUE_CREATED)
 async def create_project_queue(db: Db, actor: Actor, body: NewProjectQueue) -> OneProjectQueue:
     """Create an empty queue with the pass/fail form."""
     declared = QueueDeclaration(form="pass_fail", description=body.description, filter=body.filter)
@@ -78,14 +79,14 @@ async def get_project_queue(db: Db, actor: Actor, name: str) -> OneProjectQueue:
     return await _one(db, actor, await finding.queue_named(db, actor, name))
 
 
-@route("PATCH /{name}", MANAGE, feature=Feature.QUEUES)
+@route("PATCH /{name}", MANAGE, feature=Feature.QUEUES, records=Action.QUEUE_UPDATED)
 async def update_project_queue(db: Db, actor: Actor, name: str, body: ProjectQueueChange) -> OneProjectQueue:
     """Rename or re-describe a queue."""
     wanted = QueueChange(name=UNSET if body.name is UNSET else body.name.strip(), description=body.description)
     return await _one(db, actor, await declaring.change(db, actor, name, wanted))
 
 
-@route("DELETE /{name}", MANAGE, feature=Feature.QUEUES, status=204)
+@route("DELETE /{name}", MANAGE, feature=Feature.QUEUES, status=204, records=Action.QUEUE_DELETED)
 async def delete_project_queue(db: Db, actor: Actor, name: str) -> Response[Any]:
     """Delete a queue and its items at once, with no dry run. Scores stay."""
     queue = await finding.queue_named(db, actor, name, "FOR UPDATE")
@@ -93,7 +94,7 @@ async def delete_project_queue(db: Db, actor: Actor, name: str) -> Response[Any]
     return no_content()
 
 
-@route("POST /{name}/populate", MANAGE, feature=Feature.QUEUES)
+@route("POST /{name}/populate", MANAGE, feature=Feature.QUEUES, records=Action.QUEUE_POPULATED)
 async def populate_project_queue(db: Db, actor: Actor, name: str) -> Filled:
     """Add the newest 500 matches of the stored filter that the queue does not hold yet."""
     return await selecting.populate(db, actor, name)

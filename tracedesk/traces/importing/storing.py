@@ -37,6 +37,7 @@ async def store(db: Db, actor: Actor, steps: list[Step], progress_id: str | None
         part = steps[start : start + PART]
         await db.take_turns(f"import into {db.project_id}")  # the same file sent twice at once counts once
         if new := await _admissible(db, actor, part):
+            await ingesting.allow_again(db, [step.trace_id for step in new])
             await ingesting.store(db, await asyncio.to_thread(ingesting.gather, new))
             await record(
                 db, actor, Action.TRACES_IMPORTED, None, "a file", imported=len(new), existing=len(part) - len(new)

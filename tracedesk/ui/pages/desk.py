@@ -5,6 +5,7 @@ A reviewer may read nothing but the items that they were handed, so steps and im
 
 from typing import Any
 
+from tracedesk.audit.actions import Action
 from tracedesk.datasets.declaring import list_datasets
 from tracedesk.platform.access import Actor, Feature, Permission
 from tracedesk.platform.database import Db
@@ -50,7 +51,7 @@ async def desk_list(db: Db, actor: Actor, request: HttpRequest, name: str, query
     )
 
 
-@route("POST /desk/next", Permission.WORK_QUEUES)
+@route("POST /desk/next", Permission.WORK_QUEUES, records=Action.ITEM_CLAIMED)
 async def desk_next(db: Db, actor: Actor, request: HttpRequest, name: str) -> Html:
     queue, reviewer = await finding.queue_named(db, actor, name), acting_reviewer(actor)
     try:
@@ -63,7 +64,7 @@ async def desk_next(db: Db, actor: Actor, request: HttpRequest, name: str) -> Ht
     return render(request, "desk/idle.html", queue=await finding.describe(db, actor, queue), held=held)
 
 
-@route("POST /desk/items/{id}", Permission.WORK_QUEUES)
+@route("POST /desk/items/{id}", Permission.WORK_QUEUES, records=(Action.ITEM_CLAIMED, Action.ITEM_RELEASED))
 async def desk_open(db: Db, actor: Actor, request: HttpRequest, name: str, id: Id) -> Html:
     """Opening a pending item claims it, if it has a place for this reviewer."""
     queue = await finding.queue_named(db, actor, name)
@@ -118,6 +119,7 @@ async def _item_view(db: Db, actor: Actor, request: HttpRequest, queue: QueueRow
     context: dict[str, Any] = {
         "content": await answering.item_content(db, actor, queue, item),
         "queue": await finding.describe(db, actor, queue),
+        "shows_other_scores": queue.shows_other_scores,
         "reviews": [],
         "in_dispute": [],
     }

@@ -2,6 +2,7 @@
 
 import re
 
+from tracedesk.audit.actions import Action
 from tracedesk.auth import accounts, sessions, setting_up, signing_up
 from tracedesk.auth.guard import signed_in_person
 from tracedesk.auth.sso import flow, identifying
@@ -39,7 +40,7 @@ async def home(db: Db, actor: Actor) -> Html:
 
 @route("GET /p/{project}", Permission.ENTER)
 async def project_home(actor: Actor) -> Html:
-    first = "traces" if actor.may(Permission.READ) else "queues" if actor.may(Permission.SEE_QUEUES) else "settings"
+    first = "traces" if actor.may(Permission.READ) else "queues" if actor.may(Permission.SEE_QUEUES) else "audit"
     return redirect(f"/p/{actor.project_id}/{first}")
 
 
@@ -52,7 +53,7 @@ async def sign_in_page(db: Db, request: HttpRequest, settings: Settings, query: 
 async def project_sign_in_page(
     db: Db, request: HttpRequest, settings: Settings, project: Id, query: ReturnQuery
 ) -> Html:
-    found = await (await db.repository(Projects)).get_one_or_none(id=project)
+    found = await (await db.repository(Projects)).get_one_or_none(id=project, deleted_at=None)
     return await _sign_in(db, request, settings, query.path_or(f"/p/{project}"), found)
 
 
@@ -70,7 +71,7 @@ async def _sign_in(db: Db, request: HttpRequest, settings: Settings, next: str, 
     )
 
 
-@route("GET /sso/{org}/callback", Permission.PUBLIC)
+@route("GET /sso/{org}/callback", Permission.PUBLIC, records=(Action.SIGNED_IN, Action.SIGN_IN_FAILED))
 async def provider_callback(db: Db, actor: Actor, request: HttpRequest, org: Id, query: Callback) -> Html:
     actor = await signed_in_person(request) or actor
     arrival, next = await flow.arrive(db, actor, request, org, query)
@@ -85,7 +86,11 @@ async def provider_callback(db: Db, actor: Actor, request: HttpRequest, org: Id,
 async def setup_page(db: Db, request: HttpRequest, settings: Settings) -> Html:
     if await setting_up.setup_token(db, settings.secret_key) is None:
         return redirect("/")
-    return render(request, "setup.html", sample_id=await db.value("SELECT id FROM projects WHERE is_sample"))
+    return render(
+        request,
+        "setup.html",
+        sample_id=await db.value("SELECT id FROM projects WHERE is_sample AND deleted_at IS NULL"),
+    )
 
 
 def _form_page(name: str) -> None:

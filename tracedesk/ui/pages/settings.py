@@ -1,3 +1,4 @@
+from tracedesk.audit.webhooks import managing
 from tracedesk.auth import invitations, keys, members, usage
 from tracedesk.auth.sso import providers
 from tracedesk.platform.access import Actor, Feature, Permission, Role
@@ -5,13 +6,20 @@ from tracedesk.platform.database import Db
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.routing import Routes, public_address
 from tracedesk.platform.paging import MAX_PAGE, PageQuery
+from tracedesk.platform.schemas import Input
+from tracedesk.platform.settings import Settings
 from tracedesk.queues.finding import every_queue
-from tracedesk.tenants.organising import current_organisation
+from tracedesk.tenants.organising import current_organisation, current_project
 from tracedesk.tenants.standing import plans_above
 from tracedesk.ui.rendering import Html, page, redirect
 from tracedesk.ui.upgrades import lock_on, upgrade_to
 
 route = Routes("Pages", "/p/{project}/settings", pages=True)
+
+
+class DeliveriesShown(Input):
+    webhook: str | None = None
+    cursor: str | None = None
 
 
 @route("GET /", Permission.SEE_ACCESS)
@@ -60,6 +68,18 @@ async def usage_page(db: Db, request: HttpRequest) -> Html:
     return await page(db, request, "usage.html", usage=await usage.measure(db), offers=offers)
 
 
-@route("GET /project", Permission.MANAGE_ORGANISATION)
+@route("GET /webhooks", Permission.MANAGE_ORGANISATION)
+async def webhooks_page(db: Db, actor: Actor, request: HttpRequest, settings: Settings, query: DeliveriesShown) -> Html:
+    hooks = []
+    for tenant, project_id in ((f"projects/{actor.project_id}", actor.project_id), (f"orgs/{actor.org_id}", None)):
+        await db.enter(actor.org_id, project_id)
+        for hook in await managing.list_webhooks(db, settings):
+            wanted = PageQuery(cursor=query.cursor) if hook.id == query.webhook else PageQuery(limit=8)
+            hooks.append((tenant, hook, await managing.list_deliveries(db, hook, wanted)))
+    locked = await lock_on(db, actor, request, Feature.WEBHOOKS)
+    return await page(db, request, "webhooks.html", hooks=hooks, locked=locked)
+
+
+@route("GET /project", Permission.DELETE_TRACES)
 async def project_page(db: Db, request: HttpRequest) -> Html:
-    return await page(db, request, "project.html")
+    return await page(db, request, "project.html", retention_days=(await current_project(db)).retention_days)

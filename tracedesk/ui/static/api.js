@@ -53,9 +53,9 @@ export function showFault(form, error) {
 }
 
 export function showLocalTimes(root) {
-  const format = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+  const [brief, exact] = ["short", "medium"].map((timeStyle) => new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle }));
   for (const time of root.querySelectorAll("time")) {
     time.title = time.dateTime;
-    time.textContent = format.format(new Date(time.dateTime));
+    time.textContent = ("seconds" in time.dataset ? exact : brief).format(new Date(time.dateTime));
   }
 }

@@ -91,6 +91,7 @@ async function takeBack(item, action) {
   }
   const place = finished.findIndex((one) => one.item === item);
   if (place >= 0) saveDraft(finished.splice(place, 1)[0].fields, item);
+  else if (form()?.dataset.own) saveDraft(JSON.parse(form().dataset.own), item);
   await show(`items/${item}`);
 }
 
@@ -125,7 +126,7 @@ const actions = {
   },
   skip() {
     if (!answers()) return;
-    skipDialog.querySelector("input").value = form().elements.note.value;
+    skipDialog.querySelector("input").value = form().elements.note.value.replace(/\s+/g, " ").slice(0, 5000);
     skipDialog.showModal();
   },
   skipFor: (reason) => finish("skip", { reason: reason || undefined }),

@@ -17,7 +17,7 @@ export function readForm() {
   if (unanswered()) focusOn(unanswered());
   if (!isComplete() || !form().reportValidity()) return null;
   const said = (name) => (field(name)?.value.trim() ? field(name).value : undefined);
-  const corrected = said("correction") && { correction: said("correction"), append_to_dataset: said("append_to_dataset") };
+  const corrected = said("correction") && { correction: said("correction"), corrects: said("corrects"), append_to_dataset: said("append_to_dataset") };
   if (form().dataset.call !== "annotate") {
     return { scores: questions().map(answerOf).filter(Boolean), verdict: said("verdict"), note: said("note"), ...corrected };
   }
@@ -100,7 +100,7 @@ export function restoreDraft() {
     const values = saved.filter(([name]) => name === control.name).map(([, value]) => value);
     const isChoice = ["radio", "checkbox"].includes(control.type);
     if (isChoice) control.checked = values.includes(control.value);
-    else if (values.length) control.value = values[0];
+    else if (values.length && (control.name !== "corrects" || form().elements.correction.value)) control.value = values[0];
     if (values[0] && control.matches("textarea")) control.closest("details")?.setAttribute("open", "");
   }
 }

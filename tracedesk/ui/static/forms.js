@@ -6,6 +6,7 @@
 //   data-say      a message for afterwards; here and above, {a.b} stands for part of the reply
 //   data-ask      a question to confirm first
 //   data-dry-run  the route is destructive: its dry run's counts join the question
+//   data-retype   the person must also type what the dry run asks for
 //   data-auto     send it as soon as the page opens
 //   data-create   refuse if the path exists already, since PUT would replace it
 // In what is shown afterwards: data-fill (its text), data-href, data-src, data-value and data-then-from take parts of the reply,
@@ -18,7 +19,7 @@
 import { answerOf } from "./answers.js";
 import { call, Refusal, showFault, toast } from "./api.js";
 
-const NOUNS = { annotation_items: "queue items", annotation_queues: "queues", observations: "steps", dataset_items: "cases" };
+const NOUNS = { annotation_items: "queue items", annotation_queues: "queues", observations: "steps", dataset_items: "cases", stored_filters: "stored filters" };
 
 const fill = (template, values, encode = (value) => [value].flat().join("\n")) =>
   template.replace(/\{([\w.]+)\}/g, (_, path) => encode(path.split(".").reduce((value, key) => value?.[key], values)));
@@ -48,13 +49,17 @@ export function read(form) {
   return parts;
 }
 
-function confirmed(question, counts = {}) {
+function confirmed(question, counts = {}, retype) {
   const dialog = document.getElementById("confirm");
   const losses = Object.entries(counts)
     .filter(([, count]) => count)
     .map(([kind, count]) => `${count.toLocaleString()} ${(NOUNS[kind] ?? kind).slice(0, count === 1 ? -1 : undefined)}`);
   dialog.querySelector("h2").textContent = question;
-  dialog.querySelector("p").textContent = losses.length ? `This deletes ${new Intl.ListFormat("en").format(losses)}.` : "";
+  dialog.querySelector("p").textContent = losses.length ? `This deletes ${new Intl.ListFormat("en").format(losses)}.` : Object.keys(counts).length ? "Nothing would be deleted now." : "";
+  const [field, yes] = [dialog.querySelector("input"), dialog.querySelector("[value=yes]")];
+  field.parentElement.hidden = !retype;
+  field.value = "";
+  (field.oninput = () => (yes.disabled = Boolean(retype) && field.value !== retype))();
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
@@ -71,10 +76,13 @@ async function send(form) {
   const url = new URL(fill(template, path), location.origin);
   for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
   if ("create" in form.dataset) await requireAbsent(url);
-  const dryRun = "dryRun" in form.dataset ? await call(method, url, body) : null;
-  if (form.dataset.ask && !(await confirmed(form.dataset.ask, dryRun?.would_delete))) return;
-  if (dryRun?.dry_run) url.searchParams.set("confirm", dryRun.confirm);
-  finish(form, await call(method, url, body));
+  const attempt = () => call(method, url, method === "GET" ? undefined : body);
+  const dryRun = "dryRun" in form.dataset ? await attempt() : null;
+  if (dryRun && !dryRun.dry_run) return finish(form, dryRun); // there was nothing to confirm
+  const retype = "retype" in form.dataset && dryRun.confirm;
+  if (form.dataset.ask && !(await confirmed(form.dataset.ask, dryRun?.would_delete, retype))) return;
+  if (dryRun) url.searchParams.set("confirm", dryRun.confirm);
+  finish(form, await attempt());
 }
 
 function finish(form, reply) {

@@ -21,7 +21,7 @@ async function showMatches() {
   const { total, total_capped, message } = await asked.catch((error) => error);
   if (asked !== latestCount) return;
   const count = `${total_capped ? "more than " : ""}${total?.toLocaleString()}`;
-  document.getElementById("matches").textContent = message ?? `${count} ${total === 1 ? "trace matches" : "traces match"}`;
+  document.getElementById("match-count").textContent = message ?? `${count} ${total === 1 ? "trace matches" : "traces match"}`;
   if (!withSample) return;
   withSample.hidden = !total;
   withSample.textContent = total > SAMPLE ? `Create with a random ${SAMPLE}` : "Create with all of them";

@@ -13,6 +13,7 @@ down_revision = None
 def upgrade() -> None:
     _create_tables()
     _protect_tables()
+    _protect_the_log()
 
 
 def _create_tables() -> None:
@@ -57,20 +58,77 @@ def _create_tables() -> None:
     op.create_table(
         "audit_entries",
         sa.Column("log_id", sa.Uuid(), nullable=False),
-        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
-        sa.Column("at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
-        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
+        sa.Column("queue", sa.Text(collation="C"), sa.Computed("details ->> 'queue'::text", persisted=True)),
+        sa.Column("prev_hash", sa.LargeBinary(), nullable=False),
+        sa.Column("hash", sa.LargeBinary(), nullable=False),
+        sa.Column("mac", sa.LargeBinary(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), server_default=sa.text("clock_timestamp()"), nullable=False),
+        sa.Column("action", sa.Text(collation="C"), nullable=False),
         sa.Column("actor_type", sa.Text(), nullable=False),
-        sa.Column("actor_id", sa.Text()),
+        sa.Column("actor_id", sa.Text(collation="C")),
         sa.Column("actor_label", sa.Text(), nullable=False),
         sa.Column("target_type", sa.Text(), nullable=False),
-        sa.Column("target_id", sa.Text()),
+        sa.Column("target_id", sa.Text(collation="C")),
         sa.Column("target_label", sa.Text(), nullable=False),
         sa.Column("ip", sa.Text()),
         sa.Column("user_agent", sa.Text()),
         sa.Column("request_id", sa.Text()),
-        sa.Column("details", postgresql.JSONB(), nullable=False),
-        sa.PrimaryKeyConstraint("log_id", "id", name="pk_audit_entries"),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("log_id", "seq", name="pk_audit_entries"),
+    )
+    op.create_index(
+        "audit_by_action", "audit_entries", ["log_id", "action", "seq"], postgresql_where=sa.text("action IS NOT NULL")
+    )
+    op.create_index(
+        "audit_by_actor_id",
+        "audit_entries",
+        ["log_id", "actor_id", "seq"],
+        postgresql_where=sa.text("actor_id IS NOT NULL"),
+    )
+    op.create_index("audit_by_at", "audit_entries", ["log_id", "at", "seq"], postgresql_where=sa.text("at IS NOT NULL"))
+    op.create_index(
+        "audit_by_queue", "audit_entries", ["log_id", "queue", "seq"], postgresql_where=sa.text("queue IS NOT NULL")
+    )
+    op.create_index(
+        "audit_by_target_id",
+        "audit_entries",
+        ["log_id", "target_id", "seq"],
+        postgresql_where=sa.text("target_id IS NOT NULL"),
+    )
+    op.create_table(
+        "audit_heads",
+        sa.Column("log_id", sa.Uuid(), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
+        sa.Column("hash", sa.LargeBinary(), nullable=False),
+        sa.Column("mac", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("log_id", name="pk_audit_heads"),
+    )
+    op.create_table(
+        "audit_inbox",
+        sa.Column("log_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), server_default=sa.text("clock_timestamp()"), nullable=False),
+        sa.Column("action", sa.Text(collation="C"), nullable=False),
+        sa.Column("actor_type", sa.Text(), nullable=False),
+        sa.Column("actor_id", sa.Text(collation="C")),
+        sa.Column("actor_label", sa.Text(), nullable=False),
+        sa.Column("target_type", sa.Text(), nullable=False),
+        sa.Column("target_id", sa.Text(collation="C")),
+        sa.Column("target_label", sa.Text(), nullable=False),
+        sa.Column("ip", sa.Text()),
+        sa.Column("user_agent", sa.Text()),
+        sa.Column("request_id", sa.Text()),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("log_id", "id", name="pk_audit_inbox"),
+    )
+    op.create_table(
+        "audit_keys",
+        sa.Column("public_key", sa.Text(collation="C"), nullable=False),
+        sa.Column("mac", sa.LargeBinary(), nullable=False),
+        sa.Column("first_used_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.PrimaryKeyConstraint("public_key", name="pk_audit_keys"),
     )
     op.create_table(
         "datasets",
@@ -86,6 +144,17 @@ def _create_tables() -> None:
         sa.Column("updated_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.PrimaryKeyConstraint("project_id", "id", name="pk_datasets"),
         sa.UniqueConstraint("project_id", "name", name="uq_datasets_project_id"),
+    )
+    op.create_table(
+        "deletions",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("cutoff", sa.DateTime(timezone=True)),
+        sa.Column("deleted", postgresql.JSONB(), nullable=False),
+        sa.Column("confirmed_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("finished_at", sa.DateTime(timezone=True)),
+        sa.PrimaryKeyConstraint("project_id", "id", name="pk_deletions"),
     )
     op.create_table(
         "import_progress",
@@ -104,6 +173,17 @@ def _create_tables() -> None:
         sa.Column("first_org_id", sa.Uuid()),
         sa.PrimaryKeyConstraint("id", name="pk_installation"),
     )
+    op.create_table(
+        "jobs",
+        sa.Column("kind", sa.Text(collation="C"), nullable=False),
+        sa.Column("subject", sa.Text(collation="C"), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("project_id", sa.Uuid()),
+        sa.Column("state", postgresql.JSONB(), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("kind", "subject", name="pk_jobs"),
+    )
+    op.create_index("ix_jobs_due_at", "jobs", ["due_at"])
     op.create_table(
         "media",
         sa.Column("project_id", sa.Uuid(), nullable=False),
@@ -300,6 +380,34 @@ def _create_tables() -> None:
         postgresql_where=sa.text("trace_id IS NOT NULL"),
     )
     op.create_table(
+        "tombstones",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("trace_id", sa.Uuid(), nullable=False),
+        sa.Column("deletion_id", sa.Uuid(), nullable=False),
+        sa.Column("takes_scores", sa.Boolean(), nullable=False),
+        sa.Column("user_hash", sa.LargeBinary()),
+        sa.Column("deleted_at", sa.DateTime(timezone=True)),
+        sa.PrimaryKeyConstraint("project_id", "trace_id", name="pk_tombstones"),
+    )
+    op.create_index(
+        "tombstones_by_deletion",
+        "tombstones",
+        ["project_id", "deletion_id"],
+        postgresql_where=sa.text("deleted_at IS NOT NULL"),
+    )
+    op.create_index(
+        "tombstones_by_user",
+        "tombstones",
+        ["project_id", "user_hash"],
+        postgresql_where=sa.text("user_hash IS NOT NULL"),
+    )
+    op.create_index(
+        "tombstones_to_come",
+        "tombstones",
+        ["project_id", "deletion_id", "trace_id"],
+        postgresql_where=sa.text("deleted_at IS NULL"),
+    )
+    op.create_table(
         "trace_media",
         sa.Column("project_id", sa.Uuid(), nullable=False),
         sa.Column("trace_id", sa.Uuid(), nullable=False),
@@ -340,8 +448,17 @@ def _create_tables() -> None:
         sa.Column("preview", sa.Text()),
         sa.Column("input_from", sa.Text()),
         sa.Column("output_from", sa.Text()),
-        sa.Column("arrived_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column(
+            "arrived_at", sa.DateTime(timezone=True), server_default=sa.text("clock_timestamp()"), nullable=False
+        ),
+        sa.Column("continued_at", sa.DateTime(timezone=True)),
         sa.PrimaryKeyConstraint("project_id", "id", name="pk_traces"),
+    )
+    op.create_index(
+        "traces_by_arrival",
+        "traces",
+        ["project_id", "arrived_at"],
+        postgresql_where=sa.text("arrived_at > '-infinity'"),
     )
     op.create_index(
         "traces_by_case", "traces", ["project_id", "run_id", "item_id"], postgresql_where=sa.text("run_id IS NOT NULL")
@@ -389,6 +506,12 @@ def _create_tables() -> None:
         postgresql_where=sa.text("user_id IS NOT NULL AND timestamp > '-infinity'"),
     )
     op.create_index(
+        "traces_continued",
+        "traces",
+        ["project_id", "continued_at"],
+        postgresql_where=sa.text("continued_at IS NOT NULL"),
+    )
+    op.create_index(
         "traces_failed", "traces", ["project_id", "timestamp", "id"], postgresql_where=sa.text("error_count > 0")
     )
     op.create_table(
@@ -412,6 +535,12 @@ def _create_tables() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("project_id", "dataset_id", "id", "version", name="pk_dataset_cases"),
+    )
+    op.create_index(
+        "cases_by_source",
+        "dataset_cases",
+        ["project_id", "source_trace_id"],
+        postgresql_where=sa.text("source_trace_id IS NOT NULL"),
     )
     op.create_index(
         "cases_in_order", "dataset_cases", ["project_id", "dataset_id", "seq"], postgresql_where=sa.text("seq > 0")
@@ -449,6 +578,8 @@ def _create_tables() -> None:
         sa.Column("org_id", sa.Uuid(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("is_sample", sa.Boolean(), nullable=False),
+        sa.Column("retention_days", sa.Integer()),
+        sa.Column("deleted_at", sa.DateTime(timezone=True)),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.ForeignKeyConstraint(
             ["org_id"], ["organisations.id"], name="fk_projects_org_id_organisations", ondelete="CASCADE"
@@ -665,6 +796,24 @@ def _create_tables() -> None:
         sa.PrimaryKeyConstraint("org_id", "month", "project_id", "slot", name="pk_trace_usage"),
     )
     op.create_table(
+        "webhooks",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("log_id", sa.Uuid(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.Column("actions", sa.ARRAY(sa.Text()), nullable=False),
+        sa.Column("enabled", sa.Boolean(), nullable=False),
+        sa.Column("failures", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("resting_until", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["org_id"], ["organisations.id"], name="fk_webhooks_org_id_organisations", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_webhooks"),
+    )
+    op.create_index("ix_webhooks_log_id", "webhooks", ["log_id"])
+    op.create_table(
         "api_keys",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("org_id", sa.Uuid(), nullable=False),
@@ -725,6 +874,7 @@ def _create_tables() -> None:
         sa.Column("role", sa.Text(), nullable=False),
         sa.Column("until", sa.DateTime(timezone=True)),
         sa.Column("inherited", sa.Boolean(), nullable=False),
+        sa.Column("last_used_at", sa.DateTime(timezone=True)),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.ForeignKeyConstraint(
             ["account_id"], ["accounts.id"], name="fk_memberships_account_id_accounts", ondelete="CASCADE"
@@ -823,6 +973,29 @@ def _create_tables() -> None:
         ["project_id", "queue_id", "reviewer"],
         postgresql_where=sa.text("NOT published AND superseded_at IS NULL"),
     )
+    op.create_table(
+        "webhook_deliveries",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("webhook_id", sa.Uuid(), nullable=False),
+        sa.Column("log_id", sa.Uuid(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("seq", sa.BigInteger()),
+        sa.Column("status", sa.Text(), server_default="pending", nullable=False),
+        sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("response_status", sa.Integer()),
+        sa.Column("error", sa.Text()),
+        sa.Column("attempted_at", sa.DateTime(timezone=True)),
+        sa.Column("due_at", sa.DateTime(timezone=True)),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["webhook_id"], ["webhooks.id"], name="fk_webhook_deliveries_webhook_id_webhooks", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_webhook_deliveries"),
+    )
+    op.create_index(
+        "deliveries_due", "webhook_deliveries", ["webhook_id", "due_at"], postgresql_where=sa.text("due_at IS NOT NULL")
+    )
+    op.create_index("deliveries_in_order", "webhook_deliveries", ["webhook_id", "id"])
 
 
 def _protect_tables() -> None:
@@ -830,21 +1003,22 @@ def _protect_tables() -> None:
         "traces", "observations", "trace_terms", "score_configs", "scores",
         "queues", "queue_counts", "queue_fills", "queue_items", "queue_claims", "reviews",
         "media", "trace_media", "import_progress", "datasets", "dataset_cases", "runs", "model_prices",
+        "tombstones", "deletions",
     )  # fmt: skip
     confine("score_config_versions", f"project_id = {PROJECT}", "SELECT, INSERT")
-    confine("audit_entries", f"log_id IN ({PROJECT}, {ORG})", "SELECT, INSERT")
     confine_directory("organisations", f"id = {ORG}")
     for table in ("projects", "memberships", "invitations", "past_members", "providers", "identities", "trace_usage"):
         confine_directory(table, f"org_id = {ORG}")
+    confine_directory("jobs", f"org_id = {ORG}")
     confine_directory("api_keys", f"project_id = {PROJECT}")
     confine_directory("accounts", f"{ORG} = ANY(known_to)")
     for table in ("sessions", "account_links", "outbox"):
         confine_directory(table, "false")
     op.execute("CREATE POLICY anyone_sends ON outbox FOR INSERT WITH CHECK (true)")
     grant("attempts")
-    op.execute(
-        "CREATE VIEW roles WITH (security_invoker) AS SELECT * FROM memberships WHERE coalesce(until > now(), true)"
-    )
+    op.execute("""
+        CREATE VIEW roles WITH (security_invoker) AS SELECT * FROM memberships m WHERE coalesce(until > now(), true)
+        AND (SELECT deleted_at FROM projects WHERE id = m.project_id) IS NULL""")
     grant("roles", "SELECT")
     grant("installation", "SELECT, UPDATE")
     op.execute("DO $$ BEGIN EXECUTE format('GRANT USAGE ON SCHEMA %I TO tracedesk_app', current_schema); END $$")
@@ -860,3 +1034,31 @@ def _protect_tables() -> None:
             ALTER TABLE trace_terms ALTER terms SET COMPRESSION lz4;
         EXCEPTION WHEN feature_not_supported THEN NULL;
         END $$""")
+
+
+def _protect_the_log() -> None:
+    own_log = f"log_id IN ({PROJECT}, {ORG})"
+    confine("audit_entries", own_log, "SELECT, INSERT")
+    confine("audit_heads", own_log, "SELECT, INSERT, UPDATE")
+    confine("audit_inbox", f"{ORG} IS NULL OR {own_log}", "SELECT, INSERT, DELETE")
+    grant("audit_keys", "SELECT, INSERT")
+    for table in ("webhooks", "webhook_deliveries"):
+        confine_directory(table, own_log)
+
+    # The one way in which the application removes a sealed entry: after deleting its whole organisation.
+    op.execute("REVOKE UPDATE, DELETE ON projects FROM tracedesk_app")
+    grant("projects", "UPDATE (name, retention_days, deleted_at)")
+    op.execute("""
+        CREATE FUNCTION forget_orphaned_log(log uuid, most int) RETURNS bigint LANGUAGE sql SECURITY DEFINER
+        BEGIN ATOMIC
+            WITH orphan AS (SELECT log AS id WHERE NOT EXISTS (SELECT FROM organisations WHERE id = log)
+                                               AND NOT EXISTS (SELECT FROM projects WHERE id = log)),
+            unsealed AS (DELETE FROM audit_inbox WHERE log_id = (SELECT id FROM orphan)),
+            head AS (DELETE FROM audit_heads WHERE log_id = (SELECT id FROM orphan)),
+            sealed AS (DELETE FROM audit_entries WHERE log_id = log AND seq IN (
+                SELECT seq FROM audit_entries WHERE log_id = (SELECT id FROM orphan) ORDER BY seq LIMIT most
+            ) RETURNING 1)
+            SELECT count(*) FROM sealed;
+        END""")
+    op.execute("REVOKE ALL ON FUNCTION forget_orphaned_log FROM PUBLIC")
+    grant("FUNCTION forget_orphaned_log", "EXECUTE")

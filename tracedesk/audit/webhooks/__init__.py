@@ -1,0 +1,1 @@
+"""Telling other systems of a log's entries, as Standard Webhooks."""

@@ -1,0 +1,22 @@
+"""Work that every server process does beside its requests."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+POLL_SECONDS = 0.5
+
+log = logging.getLogger("tracedesk")
+
+
+async def forever(what: str, step: Callable[[], Awaitable[object]]) -> None:
+    """Runs `step` again at once while it finds work, and after a pause otherwise."""
+    failing = False
+    while True:
+        try:
+            found_work, failing = await step(), False
+        except Exception as error:  # the database may be away for a while; this task must outlive that
+            if not failing:
+                log.warning("%s is waiting: %s", what, type(error).__name__)
+            found_work, failing = False, True
+        await asyncio.sleep(0 if found_work else POLL_SECONDS)
