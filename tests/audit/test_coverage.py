@@ -17,7 +17,6 @@ def test_every_action_is_some_routes_or_a_jobs():
         Action.PROJECT_PURGED,
         Action.RETENTION_APPLIED,
         Action.PROVIDER_LINKED,
-        Action.QUEUE_EXPORTED,
     }
 
 

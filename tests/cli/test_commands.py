@@ -152,3 +152,20 @@ def test_a_pass_fail_queue_from_a_stored_filter_to_its_reports(shell, key):
     ):
         assert words in printed, printed
     assert key.get("/datasets/golden")["item_count"] == 1
+
+
+def test_the_weekly_loop_in_the_docs_runs_as_written(shell, team, key, tmp_path):
+    traces = key.send(*(spans.chat(answer="Sorry, no." if n % 4 == 0 else "Here you are.") for n in range(20)))
+    loop = (Path(__file__).parents[2] / "docs/trust.md").read_text().partition("## The weekly loop")[2]
+    script, commands = re.findall(r"```\w+\n(.*?)```", loop, re.S)
+    (tmp_path / "judge.py").write_text(script)
+    shell("python judge.py && python judge.py")
+    assert len(key.get("/scores")["scores"]) == 20
+    while item := team.owner.get("/queues/weekly/next")["item"]:
+        answer = {"name": "helpful", "value": traces.index(item["trace_id"]) % 2}
+        team.owner.post(f"/queues/weekly/items/{item['id']}/submit", {"scores": [answer]})
+    printed = shell(
+        f"set -e\n{commands}tracedesk reports agreement weekly\ntracedesk queues export weekly -o r.csv"
+    ).stdout
+    assert "the judge says 75%; corrected, 50% ± 0.0" in printed and "true_negative_rate  0.5 (" in printed
+    assert (tmp_path / "r.csv").read_text().count("\n") == 21

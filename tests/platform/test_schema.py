@@ -12,6 +12,7 @@ from alembic.runtime.migration import MigrationContext
 import tracedesk
 from tests.support import spans
 from tests.support.callers import ANSWERS, QUEUE
+from tests.support.racing import eventually
 from tracedesk.platform.database import APP_ROLE, Database
 from tracedesk.platform.migrating import engine_for
 from tracedesk.platform.models import Model, ProjectModel
@@ -49,7 +50,9 @@ def fill_every_table(team):
     team.key.post("/queues/filled/items/from-traces")
     item = team.key.get(f"{QUEUE}/next", annotator="ada")["item"]
     team.key.post(f"{QUEUE}/items/{item['id']}/submit", {"annotator": "ada", "scores": ANSWERS})
+    team.key.patch("/queues/filled", {"auto_fill": {}})
     team.key.send(spans.showing(spans.PICTURE_URL))
+    eventually(lambda: team.key.get("/queues/filled")["counts"]["pending"] == 3)
     team.key.request("POST", "/traces/import", content=b"input,output\na,b", params={"progress": "1" * 32})
     team.key.post("/datasets/cases/items", {"input": "a"})
     team.key.post("/datasets/cases/runs", {"name": "first"})

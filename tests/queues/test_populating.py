@@ -92,4 +92,4 @@ def test_filling_from_scores_takes_the_latest_and_advances_when_repeated(team, k
     key.post("/scores", {"name": "accuracy", "value": 0.9, "trace_id": traces[0]})
     assert [key.post(FROM_SCORES, {"name": "accuracy", "max": 0.5, "limit": 2})["added"] for _ in "123"] == [2, 1, 0]
     assert "fill" not in key.get(f"{QUEUE}/next", annotator="ada")["item"]
-    assert "acuracy" in key.post(FROM_SCORES, {"name": "acuracy"}, expect=400)["error"]
+    assert "acuracy" in key.post(FROM_SCORES, {"name": "acuracy"}, expect=404)["error"]

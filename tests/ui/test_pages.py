@@ -19,7 +19,7 @@ def test_sign_in_never_returns_to_another_site(team, target):
     assert "evil" not in Caller(team.url).http.get("/sign-in", params={"next": target}).text
 
 
-@pytest.mark.parametrize(("role", "lands_on"), [("viewer", "traces"), ("reviewer", "queues"), ("auditor", "audit")])
+@pytest.mark.parametrize(("role", "lands_on"), [("viewer", "queues"), ("reviewer", "queues"), ("auditor", "audit")])
 def test_each_role_lands_on_a_page_that_it_may_see_and_every_link_there_works(team, item, role, lands_on):
     person = team.member(role, queues=["weekly-review"]).http
     page = person.get("/", follow_redirects=True)

@@ -91,6 +91,7 @@ async def describe(db: Db, account_id: str | None, only_org: str | None = None) 
         email_confirmed=account.email_confirmed,
         two_factor=account.totp_secret is not None,
         is_operator=account.is_operator and only_org is None,
+        daily_mail=account.daily_mail_zone is not None,
         projects=projects,
         organisations=await db.all(MyOrganisation, _MY_ORGANISATIONS, account=account.id, only=only_org),
     )

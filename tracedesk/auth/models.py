@@ -25,6 +25,8 @@ class Account(DirectoryModel):
     recovery_hashes: Mapped[list[bytes] | None] = mapped_column(ARRAY(LargeBinary))
     is_operator: Mapped[bool] = mapped_column(default=False)
     disabled: Mapped[bool] = mapped_column(default=False)
+    # Set while they want a mail each morning.
+    daily_mail_zone: Mapped[str | None] = mapped_column(Text)
     # Every organisation that it has ever joined. Row-level security hides the account from all others.
     known_to: Mapped[list[str]] = mapped_column(ARRAY(HexId), default=list)
 

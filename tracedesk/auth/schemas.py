@@ -127,6 +127,7 @@ class Me(Output, kw_only=True):
     email_confirmed: bool
     two_factor: bool
     is_operator: bool = False
+    daily_mail: bool = False
     projects: list[MyProject]
     organisations: list[MyOrganisation]
 

@@ -1,13 +1,15 @@
 """The `queues` commands that are about queues and filling them."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
 from tracedesk.cli import output
-from tracedesk.cli.calling import Result, calls_api, confirm_option, together
+from tracedesk.cli.calling import Result, calls_api, confirm_option, file_options, listing, saved, together
+from tracedesk.cli.signing_in import as_person
 from tracedesk.cli.traces import chosen_filters, filter_options, time_options
-from tracedesk.client import Client
+from tracedesk.client import Client, PersonClient
 from tracedesk.client.queue_types import Filled, Queue, Target
 from tracedesk.client.transport import given
 
@@ -152,6 +154,37 @@ def add_items(client: Client, queue: str, observation: str | None, from_traces: 
 def add_scored(client: Client, queue: str, name: str, **selection: Any) -> Result:
     """Add the targets of the scores named NAME, such as a judge's failures."""
     return Result(client.queues.add_from_scores(queue, name, **selection), _show_filled)
+
+
+@queues.command("export")
+@queue_argument
+@file_options
+@calls_api
+def export_reviews(client: Client, queue: str, format: str | None, path: Path | None) -> Result:
+    """Save the reviews, a row each, with their targets' input and output."""
+    return saved(lambda format: client.queues.export(queue, format), format, path)
+
+
+@queues.command("to-dataset")
+@queue_argument
+@click.argument("dataset")
+@click.option("--verdict", type=click.Choice(["pass", "fail"]), help="Only the items that passed, or failed.")
+@calls_api
+def export_to_dataset(client: Client, queue: str, dataset: str, **options: Any) -> Result:
+    """Make a case of each completed item."""
+    reply = client.queues.export_to_dataset(queue, dataset, **options)
+    return Result(reply, lambda _: output.say(f"{reply['items']:,} taken; {reply['changed']:,} new or reworded."))
+
+
+@queues.command("mine")
+@click.option("--daily-mail/--no-daily-mail", default=None, help="Also get this each morning, or stop that.")
+@click.option("--timezone", default="UTC", help="Whose morning, such as Europe/Oslo.")
+@as_person
+def list_my_queues(person: PersonClient, daily_mail: bool | None, timezone: str) -> Result:
+    """List what is waiting for you. It needs `login`."""
+    if daily_mail is not None:
+        person.set_daily_mail(daily_mail, timezone)
+    return listing("queues", person.my_queues(), "name", "project_name", "waiting", "to_decide")
 
 
 def _chosen(settings: dict[str, Any]) -> dict[str, Any]:

@@ -29,6 +29,13 @@ class PersonClient(Resource):
     def me(self) -> Record:
         return cast(Record, self._transport.call("GET", "auth", "me"))
 
+    def my_queues(self) -> Sequence[Record]:
+        return cast(list[Record], self._transport.call("GET", "auth", "me", "queues")["queues"])
+
+    def set_daily_mail(self, enabled: bool, timezone: str = "UTC") -> Record:
+        body = {"enabled": enabled, "timezone": timezone}
+        return cast(Record, self._transport.call("PUT", "auth", "me", "daily-mail", body=body))
+
     def create_project(self, org_id: str, name: str) -> Record:
         return cast(Record, self._transport.call("POST", "orgs", org_id, "projects", body={"name": name}))
 

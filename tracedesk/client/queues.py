@@ -51,6 +51,24 @@ class Queues(Resource):
         body = {field.removesuffix("_"): value for field, value in given(name=name, **selection).items()}
         return self._call(Filled, "POST", queue, "items", "from-scores", body=body)
 
+    def add_disagreements(self, queue: str, name: str, /, **query: Any) -> Filled:
+        """Those of the judge `name` with people. `query` is as for a calibration."""
+        body = {field.removesuffix("_"): value for field, value in given(name=name, **query).items()}
+        return self._call(Filled, "POST", queue, "items", "from-disagreements", body=body)
+
+    def agreement(self, queue: str) -> Record:
+        return self._call(Record, "GET", queue, "agreement")
+
+    def pass_rate(self, queue: str, *, judge: str | None = None, against: str | None = None) -> Record:
+        return self._call(Record, "GET", queue, "pass-rate", judge=judge, against=against)
+
+    def export(self, queue: str, format: str = "jsonl") -> Iterator[bytes]:
+        """A row for each review, as `csv` or `jsonl`."""
+        return self._transport.download(self.path, queue, "export", query={"format": format})
+
+    def export_to_dataset(self, queue: str, dataset: str, *, verdict: Literal["pass", "fail"] | None = None) -> Record:
+        return self._call(Record, "POST", queue, "export-to-dataset", body=given(dataset=dataset, verdict=verdict))
+
     def add(self, queue: str, targets: Sequence[Target]) -> Added:
         """Up to 1,000, all or nothing."""
         return self._call(Added, "POST", queue, "items", body=list(targets))

@@ -15,6 +15,12 @@ class Reports(Resource):
     def cost_quality(self, name: str, **query: Any) -> Record:
         return self._call(Record, "GET", name, "cost-quality", **query)
 
+    def calibration(self, name: str, **query: Any) -> Record:
+        return self._call(Record, "GET", name, "calibration", **query)
+
+    def disagreements(self, name: str, **query: Any) -> list[Record]:
+        return self._call(dict[str, list[Record]], "GET", name, "disagreements", **query)["disagreements"]
+
 
 class Prices(Resource):
     """In dollars for a million tokens."""

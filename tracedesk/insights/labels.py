@@ -17,6 +17,7 @@ T = TypeVar("T", bound=Hashable)
 class Given(Struct, kw_only=True, gc=False):
     """The part of a score that reports read."""
 
+    id: str
     trace_id: str | None
     observation_id: str | None
     session_id: str | None

@@ -16,6 +16,7 @@ from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Invalid
 from tracedesk.platform.models import on_request
 from tracedesk.scores.configs import name_of, versions_of
+from tracedesk.scores.reading import require_known_name
 from tracedesk.scores.schemas import HUMAN_REVIEW
 from tracedesk.traces.costs import COST_OF_T, COST_OF_U, LACKS_A_COST
 
@@ -84,7 +85,7 @@ class Readings:
 
 
 async def read(db: Db, name: str, query: QualityQuery, *, with_cost: bool = False) -> Readings:
-    name = await name_of(db, name)
+    await require_known_name(db, name := await name_of(db, name))
     series = [
         *await _series(db, name, query, "judge", with_cost),
         *await _series(db, query.against or name, query, "human", with_cost),

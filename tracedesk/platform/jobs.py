@@ -1,4 +1,4 @@
-"""Jobs: rows that say what is to be done for a tenant, and when.
+"""Jobs: rows that say what is to be done, in which tenant, and when.
 
 A job is a series of short steps. Each step commits together with the job's row, under its lock, so however many
 servers there are and whenever one dies, a step happens exactly once.
@@ -26,7 +26,7 @@ class Job(Struct):
 
     kind: str
     subject: str
-    org_id: str
+    org_id: str | None
     project_id: str | None
     state: dict[str, Any]
 
@@ -51,6 +51,10 @@ def step_of(kind: str) -> Callable[[Step], Step]:
 async def schedule(db: Db, kind: str, subject: str, delay: timedelta = AT_ONCE, **state: Any) -> None:
     """In the transaction's tenant. A job of that kind and subject that is there already stays as it is."""
     await db.execute(_SCHEDULE, kind=kind, subject=subject, org=db.org_id, state=Jsonb(state), delay=delay)
+
+
+async def cancel(db: Db, kind: str, subject: str) -> None:
+    await db.execute(f"DELETE FROM jobs WHERE {_THIS}", kind=kind, subject=subject)
 
 
 async def run_next_step(database: Database) -> bool:
@@ -80,7 +84,7 @@ async def _run(database: Database, taking: str, **params: Any) -> bool:
         await db.enter(job.org_id, job.project_id)
         delay = await _steps[job.kind](db, job)
         if delay is None:
-            await db.execute(f"DELETE FROM jobs WHERE {_THIS}", **taken)
+            await cancel(db, **taken)
         else:
             await db.execute(_POSTPONE, delay=delay, state=Jsonb(job.state), **taken)
         return True

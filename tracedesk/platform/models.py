@@ -94,7 +94,7 @@ class Job(Model):
 
     kind: Mapped[str] = mapped_column(Exact, primary_key=True)
     subject: Mapped[str] = mapped_column(Exact, primary_key=True)
-    org_id: Mapped[str] = mapped_column(HexId)
+    org_id: Mapped[str | None] = mapped_column(HexId)
     project_id: Mapped[str | None] = mapped_column(HexId)
     state: Mapped[dict[str, Any]] = mapped_column(JSONB)
     due_at: Mapped[datetime] = mapped_column(Timestamp, index=True)

@@ -16,7 +16,7 @@ from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Conflict, Invalid
 from tracedesk.platform.models import now
 from tracedesk.platform.schemas import NAME_PATTERN, NAME_RULE, new_id
-from tracedesk.queues import rubric, settling
+from tracedesk.queues import auto_filling, rubric, settling
 from tracedesk.queues.counting import counts_of, start_counts
 from tracedesk.queues.finding import QueueRow, find_queue, queue_named, with_rules_held
 from tracedesk.queues.reviewers import acting_reviewer
@@ -35,6 +35,10 @@ _FIELDS = QueueRow.__struct_fields__
 _SAVE = f"""
 INSERT INTO queues (project_id, {", ".join(_FIELDS)}) VALUES (%(project)s, {", ".join(f"%({f})s" for f in _FIELDS)})
 ON CONFLICT (project_id, id) DO UPDATE SET {", ".join(f"{f} = excluded.{f}" for f in _FIELDS if f != "id")}
+"""
+_REMEMBER_ASKED = """
+UPDATE queues SET once_asked = ARRAY(SELECT DISTINCT unnest(once_asked || %(names)s::text[]) ORDER BY 1)
+WHERE project_id = %(project)s AND id = %(id)s
 """
 
 
@@ -63,6 +67,7 @@ async def create(db: Db, actor: Actor, name: str, declared: QueueDeclaration) ->
     queue = await _checked(db, actor, blank, declared)
     await _save(db, queue)
     await start_counts(db, queue.id)
+    await auto_filling.follow_change(db, blank, queue)
     after = settings_only(_settings(queue), _FREE_TEXT)
     await record(db, actor, Action.QUEUE_CREATED, queue.public_id, queue.name, after=after)
     return queue
@@ -115,6 +120,9 @@ async def _save_change(db: Db, actor: Actor, before: QueueRow, after: QueueRow) 
         await _save(db, after)
         if after.name != before.name:
             await follow_renamed_queue(db, after.id, after.name)
+        if dropped := [name for name in rubric.pins(before) if name not in rubric.pins(after)]:
+            await db.execute(_REMEMBER_ASKED, id=after.id, names=dropped)
+        await auto_filling.follow_change(db, before, after)
         details = difference(_settings(before), _settings(after), _FREE_TEXT)
         if not set(_FINISHING_RULES).isdisjoint(details["changed"]):
             details["settled"] = await settling.apply_new_rules(db, actor, after) or None

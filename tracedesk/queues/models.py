@@ -27,6 +27,7 @@ from tracedesk.platform.models import (
     on_request,
     project_index,
     time_of_insert,
+    time_of_writing,
 )
 
 # To callers, a disputed item is a pending one with a mark.
@@ -44,6 +45,8 @@ class Queue(ProjectModel):
     instructions: Mapped[str | None] = mapped_column(Text)
     # Names, each perhaps pinned as `name@version`.
     score_configs: Mapped[list[str]] = mapped_column(ARRAY(Text))
+    # Names that it no longer asks for. Older reviews have them, so an export needs their columns.
+    once_asked: Mapped[list[str]] = mapped_column(ARRAY(Text), server_default="{}")
     optional: Mapped[list[str]] = mapped_column(ARRAY(Text))
     target_type: Mapped[str] = mapped_column(Text)
     form: Mapped[str] = mapped_column(Text)
@@ -93,7 +96,17 @@ class Fill(_InQueue):
     matched: Mapped[int] = mapped_column(BigInteger)
     # Sampled by `auto_fill` while the queue was full.
     dropped: Mapped[int] = mapped_column(BigInteger, server_default="0")
-    created_at: Mapped[datetime] = time_of_insert()
+    created_at: Mapped[datetime] = time_of_writing()
+
+
+class Sampled(ProjectModel):
+    """A trace that `auto_fill` has added or dropped, and so never considers again."""
+
+    __tablename__ = "queue_samples"
+    __table_args__ = (belongs_to("queues", "queue_id"), belongs_to("traces", "trace_id"))
+
+    trace_id: Mapped[str] = mapped_column(HexId, primary_key=True)
+    queue_id: Mapped[str] = mapped_column(HexId, primary_key=True)
 
 
 class Item(_InQueue):

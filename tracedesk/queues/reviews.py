@@ -156,7 +156,7 @@ async def visible_reviews(
 
 def shown_answer(score: ScoreRow) -> ReviewAnswer:
     answer = msgspec.convert(score, ReviewAnswer, from_attributes=True)
-    answer.label = score.metadata.get("label")
+    answer.label = score.metadata.get("label") if isinstance(score.metadata, dict) else None
     if score.data_type == "boolean":
         answer.value = int(score.value or 0)
     return answer

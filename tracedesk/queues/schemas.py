@@ -32,7 +32,7 @@ Minutes = Annotated[int, _from_one_to(1440)]
 FillSize = Annotated[int, _from_one_to(MAX_TARGETS_PER_ADD)]
 
 
-class AutoFill(Input):
+class AutoFill(Input, kw_only=True):
     sample_rate: Annotated[float, Meta(gt=0, le=1, description="a share above 0, up to 1")] = 1
     max_pending: Annotated[int, _from_one_to(MAX_AUTO_PENDING)] = 500
 

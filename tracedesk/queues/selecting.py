@@ -8,15 +8,15 @@ from psycopg.types.json import Jsonb
 from tracedesk.audit.actions import Action
 from tracedesk.platform.access import Actor
 from tracedesk.platform.database import REPLAN, Db
-from tracedesk.platform.errors import Invalid
 from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import Where
 from tracedesk.platform.schemas import new_id
 from tracedesk.queues import filling
 from tracedesk.queues.finding import QueueRow
-from tracedesk.queues.schemas import Filled, FillQuery, ScoreSelection
+from tracedesk.queues.schemas import MAX_TARGETS_PER_ADD, Filled, FillQuery, ScoreSelection
 from tracedesk.queues.targets import KINDS, POINTER_TYPES, Pointer
-from tracedesk.scores.configs import name_of, versions_of
+from tracedesk.scores.configs import name_of
+from tracedesk.scores.reading import require_known_name
 from tracedesk.traces.filtering import TraceFilter, matching_for_a_page, read_stored
 
 POPULATE_AT_ONCE = 500
@@ -65,17 +65,11 @@ async def populate(db: Db, actor: Actor, queue_name: str) -> Filled:
 
 
 async def add_scored(db: Db, actor: Actor, queue_name: str, wanted: ScoreSelection) -> Filled:
-    """The newest targets not yet held whose latest score matches. A thread queue takes the thread of a scored turn."""
-    queue = await filling.queue_to_fill(db, actor, queue_name)
-    kind = KINDS[queue.target_type]
+    """The newest targets not yet held whose latest score matches."""
+    await require_known_name(db, name := await name_of(db, wanted.name))
     where = Where("s.project_id = %(project)s", on_request("s.timestamp"), "NOT s.superseded")
-    where.add("s.name = {}", name := await name_of(db, wanted.name))
-    if not (
-        await versions_of(db, name)
-        or await db.value(f"SELECT true FROM scores s WHERE {where} LIMIT 1", **where.params)
-    ):
-        raise Invalid(f"there is no score config {name}, and no score of that name")
     where.conditions += [_IS_LATEST.format(target) for target in ("trace_id", "session_id")]
+    where.add("s.name = {}", name)
     for column in ("config_version", "verdict", "human_annotated"):
         where.add(f"s.{column} = {{}}", getattr(wanted, column))
     where.add("s.value >= {}", wanted.min)
@@ -83,9 +77,21 @@ async def add_scored(db: Db, actor: Actor, queue_name: str, wanted: ScoreSelecti
     where.add("s.timestamp >= {}", wanted.from_)
     where.add("s.timestamp < {}", wanted.to)
     where.add("t.run_id = lower({})", wanted.run_id)
+    return await _add_scored(db, actor, queue_name, where, wanted.limit, msgspec.to_builtins(wanted))
+
+
+async def add_targets_of_scores(db: Db, actor: Actor, queue_name: str, ids: list[str], why: dict[str, Any]) -> Filled:
+    where = Where("s.project_id = %(project)s", "s.id = ANY(%(scores)s::uuid[])", scores=ids)
+    return await _add_scored(db, actor, queue_name, where, MAX_TARGETS_PER_ADD, why)
+
+
+async def _add_scored(db: Db, actor: Actor, queue_name: str, where: Where, limit: int, why: dict[str, Any]) -> Filled:
+    """A thread queue takes the thread of a scored turn."""
+    queue = await filling.queue_to_fill(db, actor, queue_name)
+    kind = KINDS[queue.target_type]
     rows = f"SELECT {kind.of_score}, s.timestamp AS at FROM {_SCORED} WHERE {where} AND {kind.score_has_one}"
-    chosen = await _choose(db, queue, _once_each(queue, rows), where, "newest", wanted.limit, only_new=True)
-    filled = await _fill(db, actor, queue, chosen, msgspec.to_builtins(wanted), "scores")
+    chosen = await _choose(db, queue, _once_each(queue, rows), where, "newest", limit, only_new=True)
+    filled = await _fill(db, actor, queue, chosen, why, "scores")
     others = f"{REPLAN}SELECT count(*) FROM {_SCORED} WHERE {where} AND ({kind.score_has_one}) IS NOT TRUE"
     filled.skipped = await db.value(others, **where.params)
     return filled

@@ -39,10 +39,15 @@ ORDER BY seq FOR NO KEY UPDATE
 """
 
 
+def within(tolerance: float, a: float, b: float) -> bool:
+    """Numbers are compared as written, so 0.8 is within 0.1 of 0.7."""
+    return abs(Decimal(str(a)) - Decimal(str(b))) <= Decimal(str(tolerance))
+
+
 def answers_differ(answers: list[ScoreRow], tolerance: float) -> bool:
-    """Of one question. Free text never differs. Numbers are compared as written, so 0.8 is within 0.1 of 0.7."""
-    numbers = [Decimal(str(answer.value)) for answer in answers if answer.data_type == "numeric"]
-    if numbers and max(numbers) - min(numbers) > Decimal(str(tolerance)):
+    """Of one question. Free text never differs."""
+    numbers = [answer.value or 0 for answer in answers if answer.data_type == "numeric"]
+    if numbers and not within(tolerance, min(numbers), max(numbers)):
         return True
     if answers and answers[0].config_version is None and all(answer.verdict for answer in answers):
         return len({answer.verdict for answer in answers}) > 1  # the pass/fail form, whose labels are free text

@@ -1,5 +1,8 @@
 """Reading scores, with their authors named for the reader."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import msgspec
 
 from tracedesk.auth.naming import name_accounts
@@ -9,7 +12,7 @@ from tracedesk.platform.errors import NotFound
 from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import MAX_PAGE, Listing, Where
 from tracedesk.platform.schemas import Id, Time
-from tracedesk.scores.schemas import QUEUE_ID, Author, Score, ScorePage, ScoreQuery, ScoreRow
+from tracedesk.scores.schemas import HUMAN_REVIEW, QUEUE_ID, Author, Score, ScorePage, ScoreQuery, ScoreRow
 
 COLUMNS = ", ".join(ScoreRow.__struct_fields__)
 
@@ -58,6 +61,17 @@ async def on_target(
     return sorted(rows, key=lambda row: (row.timestamp, row.id))
 
 
+async def on_any_of(db: Db, names: list[str], targets: Sequence[Any]) -> list[ScoreRow]:
+    """Oldest first. Each target has a `trace_id` or a `session_id`."""
+    sql = f"""
+    SELECT {COLUMNS} FROM scores WHERE project_id = %(project)s AND name = ANY(%(names)s)
+    AND (trace_id = ANY(%(traces)s::uuid[]) OR session_id = ANY(%(threads)s::text[]))
+    """
+    traces, threads = ([id for one in targets if (id := getattr(one, key))] for key in ("trace_id", "session_id"))
+    rows = await db.all(ScoreRow, REPLAN + sql, names=names, traces=traces, threads=threads)
+    return sorted(rows, key=lambda row: (row.timestamp, row.id))
+
+
 async def present(db: Db, reader: Actor, rows: list[ScoreRow]) -> list[Score]:
     people = await name_accounts(db, reader, (row.author_account for row in rows))
     scores = []
@@ -95,3 +109,13 @@ async def names_in_use(db: Db) -> list[str]:
     SELECT last FROM names WHERE last IS NOT NULL LIMIT {MAX_PAGE}
     """
     return await db.column(sql)
+
+
+async def require_known_name(db: Db, name: str) -> None:
+    """So that a misspelt name is not taken for one with nothing to show."""
+    sql = f"""
+    SELECT EXISTS (SELECT FROM score_configs WHERE project_id = %(project)s AND name = %(name)s)
+    OR EXISTS (SELECT FROM scores WHERE project_id = %(project)s AND name = %(name)s AND {on_request("timestamp")})
+    """
+    if name != HUMAN_REVIEW and not await db.value(sql, name=name):
+        raise NotFound(f"there is no score config {name[:200]}, and no score of that name")

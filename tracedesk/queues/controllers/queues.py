@@ -1,12 +1,18 @@
+from typing import Any
+
+from litestar import Response
 from msgspec import UNSET
 
 from tracedesk.audit.actions import Action
 from tracedesk.platform.access import Actor, Feature, Permission
 from tracedesk.platform.confirming import ConfirmQuery, Deletion
 from tracedesk.platform.database import Db
+from tracedesk.platform.http.downloads import FormatQuery
+from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.replies import Reply
 from tracedesk.platform.http.routing import Routes
-from tracedesk.queues import declaring, filling, finding, removing, selecting
+from tracedesk.platform.settings import Settings
+from tracedesk.queues import daily_mail, declaring, exporting, filling, finding, removing, selecting, waiting
 from tracedesk.queues.schemas import (
     Added,
     Filled,
@@ -92,3 +98,22 @@ async def archive_queue(db: Db, actor: Actor, name: str) -> Queue:
 async def unarchive_queue(db: Db, actor: Actor, name: str) -> Queue:
     """Let an archived queue carry on."""
     return await finding.describe(db, actor, await declaring.set_archived(db, actor, name, False))
+
+
+@route("GET /queues/{name}/export", Permission.READ, records=Action.QUEUE_EXPORTED)
+async def export_reviews(db: Db, actor: Actor, name: str, query: FormatQuery) -> Response[Any]:
+    """A row for each review, with its target's input and output, as CSV or JSON Lines."""
+    return await exporting.export(db, actor, await finding.queue_named(db, actor, name), query.format)
+
+
+@route("GET /auth/me/queues", Permission.OWN_ACCOUNT)
+async def list_my_queues(db: Db, actor: Actor, request: HttpRequest) -> waiting.MyQueues:
+    """The queues that are this person's to work, in all their projects, with what is waiting for them."""
+    return waiting.MyQueues(await waiting.for_session(db, actor, request))
+
+
+@route("PUT /auth/me/daily-mail", Permission.OWN_ACCOUNT, records=Action.ACCOUNT_UPDATED)
+async def set_daily_mail(db: Db, actor: Actor, settings: Settings, body: daily_mail.DailyMail) -> daily_mail.DailyMail:
+    """Turn on or off a mail each morning that says what is waiting. None is sent while nothing is."""
+    await daily_mail.subscribe(db, actor, settings, body)
+    return body

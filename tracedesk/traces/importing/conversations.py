@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -25,7 +25,7 @@ TRACE_NAME = "imported"
 
 def read_conversations(data: bytes, options: ImportOptions) -> list[Step]:
     records: list[Record] = []
-    for record in records_in(data, options):
+    for record in _one_to_a_target(records_in(data, options)):
         if len(records) == MAX_ROWS:
             raise TooLarge(f"a file holds at most {MAX_ROWS:,} conversations; split it")
         records.append(record)
@@ -40,6 +40,17 @@ def read_conversations(data: bytes, options: ImportOptions) -> list[Step]:
     for step, trace_id in zip(steps, _trace_ids(records, steps, times), strict=True):
         step.trace_id, step.id = trace_id, hashlib.sha256(trace_id.encode()).hexdigest()[:16]
     return steps
+
+
+def _one_to_a_target(records: Iterable[Record]) -> Iterator[Record]:
+    """An export of reviews has a row for each, and so several for one item; or for one whose trace never came."""
+    items: set[str] = set()
+    for record in records:
+        if "review_id" in record.values and (item := str(record.values.get("item_id") or "")):
+            if item in items or (_value(record, "input") is None and _value(record, "output") is None):
+                continue
+            items.add(item)
+        yield record
 
 
 def _step(record: Record, time: datetime) -> Step:
@@ -108,7 +119,7 @@ def _trace_ids(records: list[Record], steps: list[Step], times: list[datetime | 
 
 
 def _own_trace_id(record: Record) -> str | None:
-    id = (_text(record, "id") or "").lower()
+    id = "" if record.values.get("observation_id") else (_text(record, "id") or "").lower()  # a step is not its trace
     return id if TRACE_ID.fullmatch(id) else None
 
 

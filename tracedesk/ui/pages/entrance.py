@@ -16,10 +16,10 @@ from tracedesk.platform.http.replies import respond
 from tracedesk.platform.http.routing import Routes
 from tracedesk.platform.schemas import OWN_PATH, Id, Input
 from tracedesk.platform.settings import Settings
-from tracedesk.queues import declaring
+from tracedesk.queues import declaring, waiting
 from tracedesk.tenants.models import Project, Projects
 from tracedesk.ui.assets import assets
-from tracedesk.ui.rendering import Html, redirect, render
+from tracedesk.ui.rendering import Html, page, redirect, render
 
 route = Routes("Pages", prefix="", pages=True)
 
@@ -32,10 +32,17 @@ class ReturnQuery(Input):
 
 
 @route("GET /", Permission.OWN_ACCOUNT)
-async def home(db: Db, actor: Actor) -> Html:
+async def home(db: Db, actor: Actor, request: HttpRequest) -> Html:
+    if any(queue.waiting or queue.to_decide for queue in await waiting.for_session(db, actor, request)):
+        return redirect("/queues")
     me = await accounts.describe(db, actor.id, actor.provider_org_id)
     # With several, none of them decides where the person lands.
     return redirect(f"/p/{me.projects[0].id}" if me.projects and len(me.organisations) == 1 else "/account")
+
+
+@route("GET /queues", Permission.OWN_ACCOUNT)
+async def my_queues_page(db: Db, actor: Actor, request: HttpRequest) -> Html:
+    return await page(db, request, "home.html", queues=await waiting.for_session(db, actor, request))
 
 
 @route("GET /p/{project}", Permission.ENTER)

@@ -1,12 +1,17 @@
 from typing import Any
 
+from tracedesk.audit.actions import Action
 from tracedesk.auth.members import list_members
+from tracedesk.insights.agreement import agreement_in
+from tracedesk.insights.pass_rate import true_pass_rate
+from tracedesk.insights.trust_schemas import PassRateQuery
 from tracedesk.platform.access import Actor, Feature, Permission
 from tracedesk.platform.database import Db
+from tracedesk.platform.http.downloads import FormatQuery
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.routing import Routes
 from tracedesk.platform.paging import MAX_PAGE, PageQuery
-from tracedesk.queues import finding, items, reviews, subjects
+from tracedesk.queues import exporting, finding, items, reviews, subjects
 from tracedesk.queues.item_schemas import ItemQuery
 from tracedesk.queues.schemas import QueueQuery
 from tracedesk.scores.configs import list_configs
@@ -48,6 +53,26 @@ async def queue_page(db: Db, actor: Actor, request: HttpRequest, name: str, quer
         previews=await subjects.previews_of(db, found.items),
         choices=await form_choices(db, actor),
     )
+
+
+@route("GET /{name}/results", Permission.READ)
+async def results_page(db: Db, actor: Actor, request: HttpRequest, name: str, query: PassRateQuery) -> Html:
+    queue = await finding.queue_named(db, actor, name)
+    return await page(
+        db,
+        request,
+        "queues/results.html",
+        queue=await finding.describe(db, actor, queue),
+        agreement=await agreement_in(db, actor, queue),
+        pass_rate=await true_pass_rate(db, queue, query),
+        scored=await names_in_use(db),
+        choices=await form_choices(db, actor),
+    )
+
+
+@route("GET /{name}/export", Permission.READ, records=Action.QUEUE_EXPORTED)
+async def reviews_download(db: Db, actor: Actor, name: str, query: FormatQuery) -> Html:
+    return await exporting.export(db, actor, await finding.queue_named(db, actor, name), query.format)
 
 
 async def form_choices(db: Db, actor: Actor) -> dict[str, Any] | None:

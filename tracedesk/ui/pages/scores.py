@@ -4,21 +4,26 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tracedesk.insights import frontier, trends
+from tracedesk.insights import calibration, frontier, trends
 from tracedesk.insights.schemas import CostQuery, TrendQuery
-from tracedesk.platform.access import Permission
+from tracedesk.insights.trust_schemas import CalibrationQuery
+from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.routing import Routes
 from tracedesk.platform.paging import PageQuery
 from tracedesk.platform.schemas import Input
+from tracedesk.queues.finding import every_queue
 from tracedesk.scores import configs
 from tracedesk.scores.reading import names_in_use
 from tracedesk.scores.schemas import HUMAN_REVIEW
 from tracedesk.traces import pricing
+from tracedesk.traces.reading import rows_by_id
+from tracedesk.ui.pages.traces import fillable_queues
 from tracedesk.ui.rendering import Html, page, reader_zone
 
 route = Routes("Pages", "/p/{project}", pages=True)
+DISAGREEMENTS_SHOWN = 100
 
 
 class ChosenScore(Input):
@@ -50,6 +55,32 @@ async def cost_page(db: Db, request: HttpRequest, filters: ChosenScore, query: C
     chosen = await _chosen(db, filters)
     report = chosen["name"] and await frontier.cost_against_quality(db, chosen["name"], query)
     return await page(db, request, "scores/cost.html", report=report, query=query, **chosen)
+
+
+@route("GET /insights/calibration", Permission.READ)
+async def calibration_page(
+    db: Db, actor: Actor, request: HttpRequest, filters: ChosenScore, query: CalibrationQuery
+) -> Html:
+    chosen = await _chosen(db, filters)
+    name, report, listed = chosen["name"], None, []
+    if name:
+        report = await calibration.calibrate(db, actor, name, query)
+        if not (report.items or query.against) and HUMAN_REVIEW in chosen["names"]:
+            query.against = HUMAN_REVIEW
+            report = await calibration.calibrate(db, actor, name, query)
+        listed = (await calibration.list_disagreements(db, actor, name, query))[:DISAGREEMENTS_SHOWN]
+    return await page(
+        db,
+        request,
+        "scores/calibration.html",
+        report=report,
+        query=query,
+        listed=listed,
+        traces=await rows_by_id(db, [one.trace_id for one in listed if one.trace_id]),
+        every_queue=await every_queue(db, actor),
+        queues=await fillable_queues(db, actor),
+        **chosen,
+    )
 
 
 @route("GET /insights/prices", Permission.READ)

@@ -14,6 +14,7 @@
 // On a field:
 //   data-in       "path" or "query"; otherwise it goes in the body, unless it is empty
 //   data-type     "list" (ticked boxes), "lines", "json", "segments" (of the path), or "nullable" (empty is sent, as null)
+//   data-as       its name in the request, where its own would hide a property of the form
 //   name          "a.b" sets part of the object "a", if that is not switched off
 
 import { answerOf } from "./answers.js";
@@ -28,7 +29,7 @@ export function read(form) {
   const parts = { path: {}, query: {}, body: {} };
   for (const field of form.querySelectorAll("[name]:enabled:not(.question *, output)")) {
     let into = parts[field.dataset.in ?? "body"];
-    let { name, value } = field;
+    let [name, value] = [field.dataset.as ?? field.name, field.value];
     if (name.includes(".")) {
       const [outer, inner] = name.split(".");
       [into, name] = [(into[outer] = typeof into[outer] === "object" ? into[outer] : {}), inner];

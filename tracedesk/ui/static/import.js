@@ -13,8 +13,6 @@ async function showProgress(id) {
   status.textContent = `${reached.done.toLocaleString()} of ${reached.total.toLocaleString()} rows`;
 }
 
-form.elements.timezone.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
-
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (form.ariaBusy) return;

@@ -79,7 +79,9 @@ document.querySelector("form.filters")?.addEventListener("submit", (event) => {
   location.search = new URLSearchParams(filled.map((field) => [field.name, valueOf(field)]));
 });
 
-document.cookie = `tracedesk_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+for (const field of document.querySelectorAll("[data-own-zone]")) field.value = zone;
+document.cookie = `tracedesk_zone=${zone}; path=/; max-age=31536000; samesite=lax`;
 showLocalTimes(document);
 showWhatApplies();
 followFragment();

@@ -53,9 +53,7 @@ async function declare(row) {
 }
 
 async function save(submitter) {
-  // A field named "dataset" would hide the form's own.
-  const { name, corrections_to, ...body } = read(form).body;
-  body.dataset = corrections_to;
+  const { name, ...body } = read(form).body;
   const plainName = name === form.elements.name.defaultValue ? name : name.trim().replace(/\s+/g, "-");
   const url = `/api/v1/queues/${form.dataset.queue ?? encodeURIComponent(plainName)}`;
   if (!form.dataset.queue) await requireAbsent(url);

@@ -42,6 +42,7 @@ def _create_tables() -> None:
         sa.Column("recovery_hashes", sa.ARRAY(sa.LargeBinary())),
         sa.Column("is_operator", sa.Boolean(), nullable=False),
         sa.Column("disabled", sa.Boolean(), nullable=False),
+        sa.Column("daily_mail_zone", sa.Text()),
         sa.Column("known_to", sa.ARRAY(sa.Uuid()), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_accounts"),
@@ -177,7 +178,7 @@ def _create_tables() -> None:
         "jobs",
         sa.Column("kind", sa.Text(collation="C"), nullable=False),
         sa.Column("subject", sa.Text(collation="C"), nullable=False),
-        sa.Column("org_id", sa.Uuid(), nullable=False),
+        sa.Column("org_id", sa.Uuid()),
         sa.Column("project_id", sa.Uuid()),
         sa.Column("state", postgresql.JSONB(), nullable=False),
         sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
@@ -256,6 +257,7 @@ def _create_tables() -> None:
         sa.Column("description", sa.Text()),
         sa.Column("instructions", sa.Text()),
         sa.Column("score_configs", sa.ARRAY(sa.Text()), nullable=False),
+        sa.Column("once_asked", sa.ARRAY(sa.Text()), server_default="{}", nullable=False),
         sa.Column("optional", sa.ARRAY(sa.Text()), nullable=False),
         sa.Column("target_type", sa.Text(), nullable=False),
         sa.Column("form", sa.Text(), nullable=False),
@@ -630,7 +632,9 @@ def _create_tables() -> None:
         sa.Column("sampling", sa.Text(), nullable=False),
         sa.Column("matched", sa.BigInteger(), nullable=False),
         sa.Column("dropped", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column(
+            "created_at", sa.DateTime(timezone=True), server_default=sa.text("clock_timestamp()"), nullable=False
+        ),
         sa.ForeignKeyConstraint(
             ["project_id", "queue_id"],
             ["queues.project_id", "queues.id"],
@@ -723,6 +727,25 @@ def _create_tables() -> None:
         unique=True,
         postgresql_nulls_not_distinct=True,
         postgresql_where=sa.text("trace_id IS NOT NULL"),
+    )
+    op.create_table(
+        "queue_samples",
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("trace_id", sa.Uuid(), nullable=False),
+        sa.Column("queue_id", sa.Uuid(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id", "queue_id"],
+            ["queues.project_id", "queues.id"],
+            name="fk_queue_samples_project_id_queues",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id", "trace_id"],
+            ["traces.project_id", "traces.id"],
+            name="fk_queue_samples_project_id_traces",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("project_id", "trace_id", "queue_id", name="pk_queue_samples"),
     )
     op.create_table(
         "runs",
@@ -1003,7 +1026,7 @@ def _protect_tables() -> None:
         "traces", "observations", "trace_terms", "score_configs", "scores",
         "queues", "queue_counts", "queue_fills", "queue_items", "queue_claims", "reviews",
         "media", "trace_media", "import_progress", "datasets", "dataset_cases", "runs", "model_prices",
-        "tombstones", "deletions",
+        "tombstones", "deletions", "queue_samples",
     )  # fmt: skip
     confine("score_config_versions", f"project_id = {PROJECT}", "SELECT, INSERT")
     confine_directory("organisations", f"id = {ORG}")

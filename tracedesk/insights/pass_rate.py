@@ -1,0 +1,187 @@
+"""The true pass rate of the traces that a queue is a random sample of.
+
+Each fill draws from the traces that had arrived within its window. Where windows overlap, a trace had several chances,
+and its label is weighed accordingly.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from msgspec import Struct
+
+from tracedesk.insights.labels import human_label
+from tracedesk.insights.sampling import on_targets
+from tracedesk.insights.statistics import corrected_rate
+from tracedesk.insights.trust_schemas import PassRate, PassRateQuery
+from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.models import on_request
+from tracedesk.platform.paging import Where
+from tracedesk.queues import rubric
+from tracedesk.queues.counting import counts_of
+from tracedesk.queues.finding import QueueRow
+from tracedesk.queues.items import IN_QUEUE
+from tracedesk.queues.targets import Pointer
+from tracedesk.scores.configs import versions_of
+from tracedesk.scores.schemas import HUMAN_REVIEW
+from tracedesk.traces.filtering import matching_traces, read_stored
+
+FEWEST_LABELS = 10
+
+_DAWN = datetime.min.replace(tzinfo=UTC)
+_FILLS = f"SELECT id, filter, sampling, dropped, created_at FROM queue_fills WHERE {IN_QUEUE} ORDER BY created_at"
+_BY_HAND = f"SELECT true FROM queue_items WHERE {IN_QUEUE} AND fill_id IS NULL LIMIT 1"
+_JUDGE_OF_T = """(
+SELECT s.verdict = 'pass' FROM scores s WHERE s.project_id = %(project)s AND s.trace_id = t.id AND s.name = %(judge)s
+AND s.observation_id IS NULL AND NOT s.human_annotated AND NOT s.superseded
+ORDER BY s.source <> 'annotation' DESC, s.timestamp DESC LIMIT 1)
+"""
+_FIRST_JUDGED = f"""
+SELECT asked.name FROM unnest(%(names)s::text[]) WITH ORDINALITY asked(name, place) WHERE EXISTS (
+    SELECT FROM scores WHERE project_id = %(project)s AND name = asked.name AND NOT human_annotated AND NOT superseded
+    AND {on_request("written_at")} AND source <> 'annotation') ORDER BY place LIMIT 1
+"""
+
+
+class _NoEstimate(Exception):
+    pass
+
+
+class _Fill(Struct):
+    id: str
+    filter: dict[str, Any]
+    sampling: str
+    dropped: int
+    created_at: datetime
+
+
+class _Drawn(Pointer, kw_only=True):
+    fill_id: str
+    arrived_at: datetime
+    judge_passed: bool | None
+
+
+class _Stratum(Struct):
+    number: int
+    matched: int
+    judged: int
+    passes: int
+
+
+@dataclass
+class _Window:
+    start: datetime
+    end: datetime
+    labelled: int
+
+
+async def true_pass_rate(db: Db, queue: QueueRow, query: PassRateQuery) -> PassRate:
+    judge = query.judge or await db.value(_FIRST_JUDGED, names=list(rubric.pins(queue)))
+    against = query.against or (HUMAN_REVIEW if queue.form == "pass_fail" else judge)
+    report = PassRate(judge=judge, against=against, skipped=(await counts_of(db, queue.id)).skipped)
+    try:
+        fills = await _random_fills(db, queue)
+        if judge is None:
+            raise _NoEstimate("no judge has given a score that this queue asks for; name one as `judge`")
+        await _estimate(db, queue, fills, report)
+    except _NoEstimate as lack:
+        report.reason = str(lack)
+    return report
+
+
+async def _random_fills(db: Db, queue: QueueRow) -> list[_Fill]:
+    fills = await db.all(_Fill, _FILLS, queue=queue.id)
+    ways = {fill.sampling for fill in fills}
+    if queue.target_type != "trace":
+        raise _NoEstimate("only a queue of traces can be a sample of traces")
+    for is_so, how in [
+        ("newest" in ways, "by taking the newest traces"),
+        ("scores" in ways, "by their scores"),
+        (await db.value(_BY_HAND, queue=queue.id), "by hand"),
+    ]:
+        if is_so:
+            raise _NoEstimate(f"this queue is not a random sample: some of its items were chosen {how}")
+    if not fills:
+        raise _NoEstimate("this queue is empty; fill it with order=random, or with auto_fill")
+    if dropped := sum(fill.dropped for fill in fills):
+        raise _NoEstimate(
+            f"auto_fill dropped {dropped:,} sampled traces while the queue took none, so it is no random sample"
+        )
+    if any(read_stored(fill.filter) != read_stored(fills[0].filter) for fill in fills):
+        raise _NoEstimate("this queue was filled under different filters, so it is a random sample of none of them")
+    return fills
+
+
+async def _estimate(db: Db, queue: QueueRow, fills: list[_Fill], report: PassRate) -> None:
+    wanted, judge, against = read_stored(fills[0].filter), report.judge or "", report.against or ""
+    if not set(wanted.unscored).isdisjoint([judge, *rubric.pins(queue)]):
+        raise _NoEstimate("its filter asks for unscored traces, so scoring them changes what it is a sample of")
+    where = matching_traces(wanted)
+    sql = f"""{REPLAN}
+    SELECT i.trace_id, i.fill_id, t.arrived_at, {_JUDGE_OF_T} AS judge_passed FROM queue_items i
+    JOIN traces t ON {where} AND t.id = i.trace_id
+    WHERE i.project_id = %(project)s AND i.queue_id = %(queue)s AND i.status = 'completed'
+    """
+    drawn = await db.all(_Drawn, sql, queue=queue.id, judge=judge, **where.params)
+    people, versions = (
+        await on_targets(db, against, drawn, human=True, queue_id=queue.id),
+        await versions_of(db, against),
+    )
+    verdicts = {target: human_label(scores, versions).passed for target, scores in people.items()}
+    sample = [
+        (item, verdict)
+        for item in drawn
+        if item.judge_passed is not None and (verdict := verdicts.get(item.identity)) is not None
+    ]
+    report.labelled = len(sample)
+    if len(sample) < FEWEST_LABELS:
+        raise _NoEstimate(
+            f"it takes {FEWEST_LABELS} completed items with both a verdict of the judge's {judge} and a person's "
+            f"{against}, and there are {len(sample)}. A score has a verdict only if its config has a pass rule"
+        )
+
+    windows = _windows(fills, [item for item, _ in sample])
+    bounds = sorted({moment for window in windows for moment in (window.start, window.end)})
+    strata = {stratum.number: stratum for stratum in await _strata(db, where, judge, bounds)}
+    chance: dict[int, float] = defaultdict(float)
+    for window in windows:
+        numbers = [n for n in range(bounds.index(window.start) + 1, bounds.index(window.end) + 1) if n in strata]
+        for number in numbers:
+            chance[number] += window.labelled / max(sum(strata[n].judged for n in numbers), 1)
+    covered = [strata[number] for number in chance]
+    weighed = [
+        (bool(item.judge_passed), verdict, 1 / min(chance.get(bisect_right(bounds, item.arrived_at), 1), 1))
+        for item, verdict in sample
+    ]
+    report.matched = sum(stratum.matched for stratum in covered)
+    report.judged = judged = max(sum(stratum.judged for stratum in covered), len(sample))
+    passes = sum(stratum.passes for stratum in covered)
+    rate, margin, report.reviews_to_halve = corrected_rate(judged, passes, weighed)
+    report.judge_pass_rate, report.estimate, report.margin = passes / judged, rate, margin
+    report.interval = max(rate - margin, 0), min(rate + margin, 1)
+    report.summary = (
+        f"the judge says {passes / judged:.0%}; corrected, {rate:.0%} ± {margin * 100:.{0 if margin > 0.01 else 1}f}"
+    )
+
+
+def _windows(fills: list[_Fill], labelled: list[_Drawn]) -> list[_Window]:
+    """`auto_fill` is worked oldest first, so its labels say nothing of what came after the newest of them."""
+    windows = []
+    for fill in fills:
+        if arrivals := [item.arrived_at for item in labelled if item.fill_id == fill.id]:
+            newest = max(arrivals) + timedelta(microseconds=1)
+            start, end = (fill.created_at, newest) if fill.sampling == "auto" else (_DAWN, max(fill.created_at, newest))
+            windows.append(_Window(start, end, len(arrivals)))
+    return windows
+
+
+async def _strata(db: Db, where: Where, judge: str, bounds: list[datetime]) -> list[_Stratum]:
+    """The matching traces, by how many of `bounds` their arrival has passed."""
+    sql = f"""{REPLAN}
+    SELECT number, count(*) AS matched, count(passed) AS judged, count(*) FILTER (WHERE passed) AS passes
+    FROM (SELECT width_bucket(t.arrived_at, %(bounds)s::timestamptz[]) AS number, {_JUDGE_OF_T} AS passed
+          FROM traces t WHERE {where} AND t.arrived_at >= %(start)s AND t.arrived_at < %(end)s OFFSET 0) t GROUP BY 1
+    """
+    return await db.all(_Stratum, sql, judge=judge, bounds=bounds, start=bounds[0], end=bounds[-1], **where.params)
