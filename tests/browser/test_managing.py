@@ -7,7 +7,7 @@ from tests.support.callers import ANSWERS, QUEUE
 def test_a_config_and_a_queue_are_made_without_leaving_the_pages(browse, team, key):
     page = browse(team.owner, f"{team.pages}/score-configs")
     page.get_by_role("button", name="New score config").click()
-    page.get_by_label("Name").fill("tone")
+    page.get_by_label("Name", exact=True).fill("tone")
     page.get_by_role("textbox", name="Categories").fill("warm\n curt \n")
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("row", name="tone")).to_contain_text("curt")

@@ -59,7 +59,7 @@ def test_a_file_is_imported_into_a_queue_after_its_columns_are_named_and_reads_a
 def test_a_dataset_gets_a_case_and_its_run_shows_the_answer_and_the_summary(browse, team, key):
     page = browse(team.owner, f"{team.pages}/datasets")
     page.get_by_role("button", name="New dataset").click()
-    page.get_by_label("Name").fill("sums")
+    page.get_by_label("Name", exact=True).fill("sums")
     page.get_by_role("button", name="Create").click()
     page.get_by_role("button", name="Add a case").click()
     page.get_by_label("Input").fill("2+2")

@@ -91,10 +91,10 @@ def test_the_corrected_rates_interval_covers_the_truth_93_to_97_times_in_100(
     good = [dice.random() < true_rate for _ in range(population)]
     traces = [(dice.random() < (passes_good if human else passes_bad), human, 1.0) for human in good]
     passes, truth = sum(judge for judge, *_ in traces), sum(good) / population
-    results = [corrected_rate(population, passes, dice.sample(traces, labels)) for _ in range(1000)]
-    assert 930 <= sum(abs(rate - truth) <= margin for rate, margin, _ in results) <= 970
+    results = [corrected_rate(population, passes, dice.sample(traces, labels)) for _ in range(4000)]
+    assert 0.93 <= sum(abs(rate - truth) <= margin for rate, margin, _ in results) / 4000 <= 0.97
 
     larger = [
         corrected_rate(population, passes, dice.sample(traces, labels + results[0].more_to_halve)) for _ in range(50)
     ]
-    assert sum(one.margin for one in larger) / 50 == approx(sum(one.margin for one in results) / 2000, rel=0.1)
+    assert sum(one.margin for one in larger) / 50 == approx(sum(one.margin for one in results) / 8000, rel=0.1)

@@ -1,27 +1,20 @@
 """The database's own guarantees, read from its catalog and tried as the application's role."""
 
 import asyncio
-import importlib
-import pkgutil
 
 import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-import tracedesk
 from tests.support import spans
 from tests.support.callers import ANSWERS, QUEUE
 from tests.support.racing import eventually
 from tracedesk.platform.database import APP_ROLE, Database
 from tracedesk.platform.migrating import engine_for
-from tracedesk.platform.models import Model, ProjectModel
+from tracedesk.platform.models import Model, project_tables
 
-for module in pkgutil.walk_packages(tracedesk.__path__, "tracedesk."):
-    if module.name.endswith(".models"):
-        importlib.import_module(module.name)
-
-PROJECT_TABLES = sorted(m.local_table.name for m in Model.registry.mappers if issubclass(m.class_, ProjectModel))
+PROJECT_TABLES = sorted(table.name for table in project_tables())
 
 
 @pytest.fixture

@@ -97,8 +97,17 @@ def test_a_review_is_hidden_from_everyone_but_its_author_in_every_reply_page_rep
     )
     assert "zebra" in str(author.get(f"{path}/reviews"))
     trace = key.get(path)["trace_id"]
-    routes = [path, f"{path}/content", f"{path}/reviews", "/scores", f"{QUEUE}/export", f"{QUEUE}/agreement", "/audit", "/datasets/golden/items",
-              "/score-configs/accuracy/trend", "/score-configs/accuracy/calibration"]  # fmt: skip
+    routes = [
+        path,
+        f"{path}/content",
+        f"{path}/reviews",
+        "/scores",
+        f"{QUEUE}/export",
+        f"{QUEUE}/agreement",
+        "/audit",
+        "/datasets/golden/items",
+    ]
+    routes += ["/score-configs/accuracy/trend", "/score-configs/accuracy/calibration"]
     pages = [QUEUE, f"{QUEUE}/results", f"{QUEUE}/desk/list", f"/traces/{trace}", "/insights?name=accuracy"]
 
     def everything():

@@ -1,10 +1,13 @@
 """The base of every table, and the one row that describes this installation."""
 
 from datetime import UTC, datetime
+from functools import cache
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from advanced_alchemy.base import DefaultBase
-from sqlalchemy import DateTime, ForeignKeyConstraint, Index, Text, TypeDecorator, Uuid, func, text
+from sqlalchemy import DateTime, ForeignKeyConstraint, Index, Table, Text, TypeDecorator, Uuid, func, text
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -107,3 +110,12 @@ class Installation(Model):
     key_fingerprint: Mapped[str] = mapped_column(Text)
     setup_nonce: Mapped[str] = mapped_column(HexId)
     first_org_id: Mapped[str | None] = mapped_column(HexId)
+
+
+@cache
+def project_tables() -> list[Table]:
+    """Each after those that it refers to. Some models are imported by nothing else, as their package speaks SQL."""
+    for module in Path(__file__).parents[1].glob("*/models.py"):
+        import_module(f"tracedesk.{module.parent.name}.models")
+    tables = {mapper.local_table for mapper in Model.registry.mappers if issubclass(mapper.class_, ProjectModel)}
+    return [table for table in Model.metadata.sorted_tables if table in tables]

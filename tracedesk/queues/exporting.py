@@ -63,9 +63,7 @@ async def export(db: Db, actor: Actor, queue: QueueRow, format: downloads.Format
             if format == "csv":
                 yield downloads.csv_rows(_cells(row, columns) for row in rows)
             elif rows:
-                yield downloads.json_lines(
-                    {name: value for name, value in row.items() if value is not None} for row in rows
-                )
+                yield downloads.json_lines(rows)
 
     return downloads.download(queue.name, format, parts())
 

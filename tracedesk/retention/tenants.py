@@ -10,7 +10,7 @@ from tracedesk.platform import confirming, jobs
 from tracedesk.platform.access import SYSTEM, Actor
 from tracedesk.platform.database import REPLAN, Db
 from tracedesk.platform.errors import Conflict, NotFound
-from tracedesk.platform.models import Model, ProjectModel, now
+from tracedesk.platform.models import now, project_tables
 from tracedesk.platform.schemas import new_id
 from tracedesk.retention.reach import OWN
 from tracedesk.tenants import organising
@@ -127,10 +127,9 @@ async def _purge_what_is_left(db: Db, job: jobs.Job) -> timedelta | None:
 
 async def _purge_some(db: Db) -> bool:
     """From the first table that still has any, those that depend on others first."""
-    tables = {mapper.local_table for mapper in Model.registry.mappers if issubclass(mapper.class_, ProjectModel)}
-    for table in reversed(Model.metadata.sorted_tables):
+    for table in reversed(project_tables()):
         # No role may delete a version; they go with their config.
-        if table in tables and table.name != "score_config_versions":
+        if table.name != "score_config_versions":
             some = f"SELECT ctid FROM {table.name} WHERE {OWN} LIMIT {ROWS_AT_ONCE}"
             if await db.execute(f"{REPLAN}DELETE FROM {table.name} WHERE {OWN} AND ctid = ANY(ARRAY({some}))"):
                 return True
