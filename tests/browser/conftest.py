@@ -22,8 +22,8 @@ def browse(chromium):
     """Opens a page as a person. A script error, a policy violation or a request to another host fails the test."""
     contexts, faults = [], []
 
-    def open_page(person, path=""):
-        context = chromium.new_context(base_url=person.url, locale="en-GB", timezone_id="Europe/Oslo")
+    def open_page(person, path="", **options):
+        context = chromium.new_context(base_url=person.url, locale="en-GB", timezone_id="Europe/Oslo", **options)
         contexts.append(context)
         context.set_default_timeout(15_000)
         context.add_cookies([{"name": c.name, "value": c.value, "url": person.url} for c in person.http.cookies.jar])

@@ -1,3 +1,6 @@
+import os
+import subprocess
+
 from playwright.sync_api import expect
 
 from tests.support.callers import PASSWORD, Caller, new_email, with_key
@@ -53,3 +56,25 @@ def test_an_invited_reviewer_joins_and_reads_the_steps_of_their_item(browse, tea
     page.locator(".steps summary").click()
     expect(page.locator(".step-panel")).to_contain_text("Question 1")
     expect(page.get_by_role("link", name="Traces")).to_have_count(0)
+
+
+def test_an_owner_goes_from_an_empty_project_to_a_first_verdict(browse, team):
+    page = browse(team.owner, f"{team.pages}/traces")
+    page.get_by_role("button", name="Make a key and fill it in").click()
+    snippet = page.locator("#with-key").get_by_label("A first trace with curl")
+    expect(snippet).to_contain_text("Bearer td-sk-")
+    expect(page.locator("#arrival")).to_contain_text("No traces yet")
+    subprocess.run(["sh", "-c", snippet.inner_text()], check=True, env={"PATH": os.environ["PATH"]})
+    expect(page.locator("#arrival")).to_contain_text("has arrived")
+
+    page.get_by_role("link", name="Create a queue").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_placeholder("weekly-review").fill("first")
+    expect(dialog).to_contain_text("1 trace")
+    dialog.locator("#with-sample").click()
+    page.get_by_role("link", name="Start annotating").click()
+    expect(page.locator(".turn.user")).to_contain_text("Where is my parcel?")
+    page.keyboard.type("1\n")
+    expect(page.get_by_text("All done")).to_be_visible()
+    [score] = team.key.get("/scores")["scores"]
+    assert (score["name"], score["verdict"]) == ("human_review", "pass")

@@ -198,3 +198,42 @@ def test_a_queue_that_was_not_sampled_at_random_gets_no_estimate_and_the_reason(
     key.post(f"{QUEUE}/{fill}", body)
     report = key.get(f"{QUEUE}/pass-rate")
     assert reason in report["reason"] and "estimate" not in report
+
+
+def sampled_and_judged_good(key, count, **settings):
+    key.put(QUEUE, {"score_configs": ["ok"], **settings})
+    traces = key.send(*(spans.chat(second=n) for n in range(count)))
+    key.post("/scores", [{"trace_id": id, "name": "ok", "value": 1} for id in traces])
+    key.post(f"{QUEUE}/items/from-traces", order="random")
+    return [item["id"] for item in key.get(f"{QUEUE}/items")["items"]]
+
+
+@pytest.mark.parametrize("adjudicate", [False, True])
+def test_the_pass_rate_allows_for_either_outcome_of_what_is_evenly_split(key, adjudicate):
+    items = sampled_and_judged_good(key, 20, reviewers_per_item=2, adjudicate=adjudicate)
+    for place, item in enumerate(items):
+        review(key, item, "ada", ok=True), review(key, item, "bo", ok=place < 10)
+    report = key.get(f"{QUEUE}/pass-rate")
+    assert (report["labelled"], report["undecided"], report["interval"]) == (10, 10, approx([0.5, 1]))
+    key.delete(f"{QUEUE}/items/{items[-1]}")
+    assert "removed after their review" in key.get(f"{QUEUE}/pass-rate")["reason"]
+
+
+def test_an_overruled_correction_is_not_what_a_case_expects(key):
+    [item] = sampled_and_judged_good(key, 1, reviewers_per_item=2, adjudicate=True)
+    review(key, item, "ada", ok=True)
+    against = {"annotator": "bo", "scores": [{"name": "ok", "value": False}], "correction": "Never."}
+    key.post(f"{QUEUE}/items/{item}/submit", against)
+    key.post(f"{QUEUE}/items/{item}/resolve", {"annotator": "boss", "scores": [{"name": "ok", "value": True}]})
+    key.post(f"{QUEUE}/export-to-dataset", {"dataset": "golden"})
+    [case] = key.get("/datasets/golden/items")["items"]
+    assert case["expected_output"] == "It arrives on Tuesday." and case["metadata"]["labels"]["ok"] is True
+
+
+def test_an_answer_after_skips_have_published_the_others_is_not_blind(key):
+    [item] = sampled_and_judged_good(key, 1, reviewers_per_item=2)
+    review(key, item, "ada", ok=True)
+    for who in ("bo", "cy"):
+        key.post(f"{QUEUE}/items/{item}/skip", {"annotator": who})
+    review(key, item, "bo", ok=True)
+    assert key.get(f"{QUEUE}/agreement")["scores"][0]["items"] == 0

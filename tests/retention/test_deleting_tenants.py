@@ -20,6 +20,8 @@ def test_a_deleted_project_stops_at_once_and_comes_back_whole(team, key, items):
     team.owner.delete(f"/projects/{extra[0]}", confirm="a")
     team.owner.post(restore)
     assert len(key.get("/traces")["traces"]) == len(viewer.get("/traces")["traces"]) == 3
+    own_log = team.owner.get("/audit", action="project")["entries"]
+    assert [entry["action"] for entry in own_log[:2]] == ["project.restored", "project.deleted"]
 
 
 def test_after_a_week_only_its_log_is_left(team, other_team, run_jobs):

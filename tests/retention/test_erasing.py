@@ -1,6 +1,8 @@
 import secrets
 from urllib.parse import quote
 
+import pytest
+
 from tests.support import spans
 from tests.support.callers import ANSWERS, QUEUE
 
@@ -54,3 +56,37 @@ def test_after_an_erasure_no_table_holds_the_users_id_or_words(team, key):
 def test_only_the_whole_path_erases(team):
     team.owner.delete(f"{team.project}/users/ada", expect=404)
     team.owner.delete(f"{team.project}/users/ada/data", confirm="bo", expect=400)
+
+
+def erase(team, user):
+    return team.owner.delete(f"{team.project}/users/{user}/data", confirm=user)["deleted"]
+
+
+@pytest.mark.parametrize("gone_earlier", [[0], [1], [0, 1]])
+def test_a_thread_is_found_whichever_of_its_turns_went_earlier(team, key, run_jobs, gone_earlier):
+    words, thread = f"zebra{secrets.token_hex(6)}", {"session.id": f"chat{secrets.token_hex(6)}"}
+    turns = key.send(spans.chat(attributes=thread | {"user.id": "alice"}), spans.chat(words, attributes=thread))
+    key.post("/scores", {"session_id": thread["session.id"], "name": "summary", "string_value": words})
+    key.post("/datasets/golden/items", {"input": words, "source_trace_id": turns[1]})
+    for place in gone_earlier:
+        team.owner.delete(f"/traces/{turns[place]}", confirm=turns[place])
+    run_jobs(team, "deletion")  # a month later
+    erase(team, "alice")
+    assert team.tables_holding(words) == team.tables_holding(thread["session.id"]) == []
+
+
+def test_what_was_made_from_a_runs_answer_goes_too_and_nothing_late_comes_back(team, key):
+    words, user = f"zebra{secrets.token_hex(6)}", "u" * 600
+    [theirs] = key.send(spans.chat(words, attributes={"user.id": user, "session.id": "chat"}))
+    [answer] = key.send(spans.answering(team.start_run({"input": words, "source_trace_id": theirs}), "1" * 32, words))
+    key.post("/datasets/second/items", {"input": words, "source_trace_id": answer})
+    assert erase(team, user).items() >= {"traces": 2, "dataset_items": 2}.items()
+    key.post("/scores", {"session_id": "chat", "name": "summary", "string_value": words})
+    key.post("/datasets/second/items", {"input": words, "source_trace_id": theirs}, expect=400)
+    assert team.tables_holding(words) == []
+
+
+def test_filters_that_only_look_like_a_short_id_are_left_alone(team, key):
+    key.send(spans.chat(attributes={"user.id": "42"}))
+    unrelated = team.declare_queue(filter={"q": "error 429", "release": "42"})["filter"]
+    assert erase(team, "42")["stored_filters"] == 0 and key.get(QUEUE)["filter"] == unrelated

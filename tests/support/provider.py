@@ -6,18 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
-import pytest
+
+from tests.support import npm
 
 PACKAGE = "oidc-provider@9.16.1"
 
 
 @contextmanager
 def running_provider(folder):
-    if not shutil.which("npm"):
-        pytest.skip("single sign-on tests need Node.js and npm on PATH, to run a real provider")
-    if not (folder / PACKAGE).exists():
-        subprocess.run(["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", PACKAGE], check=True)
-        (folder / PACKAGE).touch()
+    npm.install(PACKAGE, folder)
     script = shutil.copy(Path(__file__).with_name("provider.mjs"), folder)
     with subprocess.Popen(["node", script], stdout=subprocess.PIPE, text=True) as process:
         try:

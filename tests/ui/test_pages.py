@@ -41,3 +41,8 @@ def test_markdown_keeps_html_as_text_and_loads_nothing():
     assert (
         "&lt;thinking&gt;" in html and "<img" not in html and 'href="javascript' not in html and "[1]: http://k" in html
     )
+
+
+def test_pages_are_compressed_and_the_api_is_not(team, items):
+    assert team.owner.http.get(f"{team.pages}/traces").headers["Content-Encoding"] == "gzip"
+    assert "Content-Encoding" not in team.owner.request("GET", "/traces").headers

@@ -72,7 +72,7 @@ class Action(Enum):
     DATASET_CREATED = "dataset.created", "dataset", ""
     DATASET_UPDATED = "dataset.updated", "dataset", ""
     DATASET_DELETED = "dataset.deleted", "dataset", "deleted"
-    CASES_CHANGED = "dataset.cases_changed", "dataset", "version changed"
+    CASES_CHANGED = "dataset.cases_changed", "dataset", "version cases"
     RUN_STARTED = "run.started", "run", "dataset version"
     RUN_FINISHED = "run.finished", "run", "status"
 

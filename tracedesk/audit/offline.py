@@ -46,9 +46,15 @@ def verify_export(file: Path, trusted_keys: Collection[str], earlier: Entry | No
             )
     if checkpoint is None or chain is None:
         raise Broken(chain.seq + 1 if chain else 1, "the file was cut short here; it has no checkpoint")
+    if chain.seq == 0 < checkpoint["seq"]:
+        raise Broken(1, "the file holds a checkpoint and no entry. Give the export; if this is it, all were removed")
     chain.end_at(checkpoint["seq"], checkpoint["hash"])
     if earlier and earlier["seq"] > chain.seq:
-        raise Broken(chain.seq + 1, f"this entry is missing; the earlier checkpoint runs up to number {earlier['seq']}")
+        raise Broken(
+            chain.seq + 1,
+            f"the file ends before this entry, but the earlier checkpoint runs up to number {earlier['seq']}. "
+            "Unless you exported only an older period, the log was cut",
+        )
     if earlier and earlier["seq"] < checkpoint["first_seq"] - (chain.seq >= checkpoint["first_seq"]):
         raise Broken(
             None, f"this part begins after number {earlier['seq']}, so the earlier checkpoint cannot vouch for it"

@@ -15,7 +15,7 @@ from tracedesk.audit.recording import log_of, record
 from tracedesk.audit.schemas import ExportQuery, PublicKey, PublicKeys, Verification
 from tracedesk.platform.access import Actor
 from tracedesk.platform.database import REPLAN, Db
-from tracedesk.platform.errors import Conflict
+from tracedesk.platform.errors import Conflict, Invalid
 from tracedesk.platform.http import downloads
 from tracedesk.platform.models import now
 from tracedesk.platform.paging import Where
@@ -46,6 +46,8 @@ async def checkpoint(db: Db, settings: Settings) -> dict[str, Any]:
 
 async def export(db: Db, actor: Actor, settings: Settings, query: ExportQuery) -> Response[Any]:
     """A period is exported as an unbroken run of entries, so that it verifies too."""
+    if query.from_ and query.to and query.from_ >= query.to:
+        raise Invalid("`from` must be before `to`")
     log, secrets = log_of(db), Secrets(settings)
     await record(db, actor, Action.LOG_EXPORTED, log, "the audit log", format=query.format)
     await sealing.catch_up(db, settings)

@@ -54,6 +54,8 @@ async def list_entries(db: Db, settings: Settings, query: EntryQuery) -> EntryPa
             f"{party}_id = {{}}" if is_id else f"{party}_label = {{}}", sought.lower() if sought and is_id else sought
         )
     if query.about:
+        if not _ID.fullmatch(query.about):
+            raise Invalid("`about` takes an id; to search by name, use `target` or `actor`")
         other = "queue" if query.about.startswith("aq_") else "actor_id"
         where.add(f"(target_id = {{0}} OR {other} = {{0}})", query.about.lower())
     where.add("at >= {}", query.from_)

@@ -91,14 +91,15 @@ def show_calibration(client: Client, name: str, **query: Any) -> Result:
             output.table(["people \\ judge", *map(output.printable, confusion["labels"])], rows, "")
         parts = [(f"judge {one.get('judge_version', '(no version)')}", one) for one in report["by_judge_version"]]
         parts += [
-            ("could see the judge" if one["could_see_judge"] else "could not", one) for one in report["by_visibility"]
+            ("could see the judge" if one["could_see_judge"] else "could not see it", one)
+            for one in report["by_visibility"]
         ]
         print()
         split = ([label, one["items"], *_figures(one, *rates, *numbers[:1]).values()] for label, one in parts)
         output.table(
             ["split", "items", *(name.replace("_", " ") for name in (*rates, *numbers[:1]))],
             split,
-            "Nothing to compare.",
+            "Nothing to compare. It takes a judge's score and a person's on one target; a key's needs --human.",
         )
 
     return Result(client.reports.calibration(name, **query), show)
@@ -128,9 +129,10 @@ def show_pass_rate(client: Client, queue: str, **query: Any) -> Result:
     def show(report: Record) -> None:
         if "reason" in report:
             return output.say(f"No estimate: {report['reason']}.")
-        output.say(f"Of {report['judged']:,} traces, {report['summary']}.")
-        sample = f"{report['labelled']:,} labelled and {report['skipped']:,} skipped"
-        return output.say(f"{sample}; about {report['reviews_to_halve']:,} more would halve the interval.")
+        output.say(f"Of the {report['judged']:,} traces that the sample speaks for, {report['summary']}.")
+        sample = f"{report['labelled']:,} labelled, {report['undecided']:,} undecided, {report['skipped']:,} skipped"
+        more = report["reviews_to_halve"]
+        return output.say(f"{sample}; about {more:,} more would halve the interval." if more else f"{sample}.")
 
     return Result(client.queues.pass_rate(queue, **query), show)
 

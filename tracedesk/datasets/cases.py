@@ -37,6 +37,10 @@ _INSERT = f"""
 INSERT INTO dataset_cases (project_id, dataset_id, version, {_NEW.columns})
 SELECT %(project)s, %(dataset)s, %(version)s, * FROM {_NEW.rows}
 """
+_FIRST_ERASED = """
+SELECT t.trace_id FROM tombstones t JOIN deletions d ON d.project_id = t.project_id AND d.id = t.deletion_id
+WHERE t.project_id = %(project)s AND t.trace_id = ANY(%(ids)s::uuid[]) AND d.kind = 'erasure' LIMIT 1
+"""
 _ADVANCE = """
 UPDATE datasets SET version = version + 1, item_count = item_count + %(growth)s, updated_at = now(),
                     last_seq = last_seq + greatest(%(growth)s, 0)
@@ -95,6 +99,9 @@ async def put_cases(db: Db, actor: Actor, name: str, cases: list[NewCase]) -> Ca
         if case.id and id in sent:
             raise Invalid(f"`[{position}].id` is also the id of an earlier item")
         sent[id] = _Wording(**fields, fingerprint=fingerprint)
+    sources = [case.source_trace_id for case in cases if case.source_trace_id]
+    if erased := sources and await db.value(_FIRST_ERASED, ids=sources):
+        raise Invalid(f"the trace {erased} was erased with its end user, so no case can be cut from it")
     dataset, _ = await locked_or_new(db, actor, name)
     sql = f"SELECT id, seq, fingerprint FROM dataset_cases WHERE {_CURRENT}"
     standing = {row.id: row for row in await db.all(_Standing, sql, dataset=dataset.id, ids=list(sent))}
@@ -128,7 +135,7 @@ async def _next_version(db: Db, actor: Actor, dataset: Dataset, changed_ids: lis
     version = dataset.version + 1
     sql = f"UPDATE dataset_cases SET ended_at_version = %(version)s WHERE {_CURRENT}"
     await db.execute(sql, dataset=dataset.id, ids=changed_ids, version=version)
-    await record(db, actor, Action.CASES_CHANGED, dataset.id, dataset.name, version=version, changed=len(changed_ids))
+    await record(db, actor, Action.CASES_CHANGED, dataset.id, dataset.name, version=version, cases=len(changed_ids))
     return int(await db.value(_ADVANCE, dataset=dataset.id, growth=growth))
 
 

@@ -1,6 +1,6 @@
 """How far a queue's reviewers agree. It reads only published reviews, so it gives away nothing that is still blind."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import datetime
 from itertools import combinations
 from statistics import fmean, median
@@ -15,7 +15,7 @@ from tracedesk.platform.access import Actor
 from tracedesk.platform.database import Db
 from tracedesk.queues.finding import QueueRow
 from tracedesk.queues.items import IN_QUEUE
-from tracedesk.queues.reviewers import Names
+from tracedesk.queues.reviewers import Names, account_of
 from tracedesk.queues.reviews import CURRENT
 from tracedesk.queues.settling import within
 
@@ -23,7 +23,7 @@ MAX_REVIEWS_READ = 20_000
 MAX_DISAGREEMENTS_LISTED = 100
 
 _REVIEWS = f"""
-SELECT item_id, seq, reviewer, outcome, answers, seconds, created_at FROM reviews
+SELECT item_id, seq, reviewer, outcome, answers, seconds, saw_other_scores, created_at FROM reviews
 WHERE {IN_QUEUE} AND published AND {CURRENT} AND outcome IN ('answered', 'skipped')
 ORDER BY item_id DESC LIMIT {MAX_REVIEWS_READ + 1}
 """
@@ -36,6 +36,7 @@ class _Review(Struct, gc=False):
     outcome: str
     answers: Raw
     seconds: float | None
+    saw_other_scores: bool
     created_at: datetime
 
 
@@ -63,9 +64,12 @@ async def agreement_in(db: Db, reader: Actor, queue: QueueRow) -> Agreement:
     reviews = await db.all(_Review, _REVIEWS, queue=queue.id)
     if capped := len(reviews) > MAX_REVIEWS_READ:
         reviews = [review for review in reviews if review.item_id != reviews[-1].item_id]
-    names = await Names.of(db, reader, {review.reviewer for review in reviews})
+    reviewers = {review.reviewer for review in reviews}
+    names = await Names.of(db, reader, reviewers)
     by_question: dict[_Question, _Units] = defaultdict(lambda: defaultdict(dict))
     for review in reviews:
+        if review.saw_other_scores and queue.mode == "independent":
+            continue
         for answer in _decoder.decode(review.answers):
             if queue.form == "pass_fail":  # a label is free text, and a number is optional
                 by_question[_Question(answer.name, None, False)][review.seq, review.item_id][review.reviewer] = (
@@ -77,14 +81,23 @@ async def agreement_in(db: Db, reader: Actor, queue: QueueRow) -> Agreement:
                 by_question[question][review.seq, review.item_id][review.reviewer] = said
     matches: dict[str, list[bool]] = defaultdict(list)
     scores = [
-        _of_question(question, by_question[question], queue.tolerance, names, matches)
+        _of_question(question, by_question[question], queue.tolerance, _told_apart(names, reviewers), matches)
         for question in sorted(by_question, key=lambda one: (one.name, -(one.version or 0)))
     ]
     return Agreement(scores=scores, reviewers=_records(reviews, names, matches), capped=capped)
 
 
+def _told_apart(names: Names, reviewers: set[str]) -> dict[str, str]:
+    """Namesakes, and members whose names the reader may not see, get the end of their account's id."""
+    bearers = Counter(names[who] for who in reviewers)
+    return {
+        who: f"{names[who]} (…{who[-4:]})" if bearers[names[who]] > 1 and account_of(who) else names[who] or ""
+        for who in reviewers
+    }
+
+
 def _of_question(
-    question: _Question, all_units: _Units, tolerance: float, names: Names, matches: dict[str, list[bool]]
+    question: _Question, all_units: _Units, tolerance: float, names: dict[str, str], matches: dict[str, list[bool]]
 ) -> ScoreAgreement:
     """It also adds to `matches`, for each reviewer, whether they agreed with each other one."""
     units = {item: said for item, said in all_units.items() if len(said) > 1}
@@ -100,11 +113,13 @@ def _of_question(
                 disagreeing[item] = said
     pairs = [
         Pair(
-            a=names[a] or "",
-            b=names[b] or "",
+            a=names[a],
+            b=names[b],
             items=len(both),
             percent_agreement=fmean(agree for *_, agree in both),
-            **figures(cohen_kappa=cohen_kappa([(first, second) for first, second, _ in both])),
+            **figures(
+                cohen_kappa=None if question.is_numeric else cohen_kappa([(one, other) for one, other, _ in both])
+            ),
         )
         for (a, b), both in by_pair.items()
     ]
@@ -118,9 +133,7 @@ def _of_question(
         pairs=sorted(pairs, key=lambda pair: (pair.a, pair.b)),
         disagreeing=len(disagreeing),
         disagreements=[
-            Disagreement(
-                item_id=id, seq=seq, answers=sorted((names[who] or "", one) for who, one in units[seq, id].items())
-            )
+            Disagreement(item_id=id, seq=seq, answers=sorted((names[who], one) for who, one in units[seq, id].items()))
             for seq, id in sorted(disagreeing, reverse=True)[:MAX_DISAGREEMENTS_LISTED]
         ],
         **figures(krippendorff_alpha=alpha),

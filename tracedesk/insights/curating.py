@@ -37,7 +37,7 @@ async def export_to_dataset(db: Db, actor: Actor, queue: QueueRow, wanted: Datas
 def _case(
     queue: QueueRow, reviewed: Reviewed, versions: dict[str, dict[int | None, Config]], only: str | None
 ) -> NewCase | None:
-    """What is expected is the correction; else what the run's case expected; else the output, if it passed."""
+    """It expects a correction that was not overruled; else what the run's case did; else the output, if it passed."""
     answers = [
         msgspec.convert(one, Given, from_attributes=True) for review in reviewed.reviews for one in review.answers
     ]
@@ -56,11 +56,16 @@ def _case(
         "labels": {name: _shown(label) for name, label in labels.items() if _shown(label) is not None},
     }
     for review in reversed(reviewed.reviews):
-        if review.correction is not None:
+        is_overruled = any(
+            one.verdict and labels[one.name].passed not in (None, one.verdict == "pass") for one in review.answers
+        )
+        if review.correction is not None and not is_overruled:
             return case_from(queue, reviewed.item, exchange, review.correction, review.reviewer, **facts)
     expected = exchange.expected_output or (exchange.output if verdict == "pass" else None)
     return case_from(queue, reviewed.item, exchange, expected, **facts)
 
 
 def _shown(label: Label) -> Any:
+    if label.data_type == "boolean" and label.value is not None:
+        return bool(label.value)
     return ", ".join(label.choice) if label.choice else label.value

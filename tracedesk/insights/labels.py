@@ -82,13 +82,13 @@ def judges_score(scores: Sequence[G]) -> G:
 def human_label(scores: Sequence[Given], versions: Mapping[int | None, Config]) -> Label:
     """From people's scores of one name on one target, oldest first: the decision, else the majority or the mean.
 
-    Each person counts once, with their latest answer, and only under the newest version that was answered.
+    Only the newest version that was answered counts, and each person once, with their latest answer.
     """
     if len(scores) == 1:
         return label_of(scores[0])
-    if decisions := [score for score in scores if score.decision]:
-        return label_of(decisions[-1])
     version = max((score.config_version for score in scores), key=lambda version: version or 0)
+    if decisions := [score for score in scores if score.decision and score.config_version == version]:
+        return label_of(decisions[-1])
     latest = {(s.author_account, s.author_name): s for s in scores if s.config_version == version}
     votes = list(map(label_of, latest.values()))
     label = Label(data_type=votes[-1].data_type, version=version, passed=_majority(vote.passed for vote in votes))

@@ -31,7 +31,9 @@ from tracedesk.traces.filtering import matching_traces, read_stored
 FEWEST_LABELS = 10
 
 _DAWN = datetime.min.replace(tzinfo=UTC)
-_FILLS = f"SELECT id, filter, sampling, dropped, created_at FROM queue_fills WHERE {IN_QUEUE} ORDER BY created_at"
+_FILLS = (
+    f"SELECT id, filter, sampling, dropped, removed, created_at FROM queue_fills WHERE {IN_QUEUE} ORDER BY created_at"
+)
 _BY_HAND = f"SELECT true FROM queue_items WHERE {IN_QUEUE} AND fill_id IS NULL LIMIT 1"
 _JUDGE_OF_T = """(
 SELECT s.verdict = 'pass' FROM scores s WHERE s.project_id = %(project)s AND s.trace_id = t.id AND s.name = %(judge)s
@@ -54,6 +56,7 @@ class _Fill(Struct):
     filter: dict[str, Any]
     sampling: str
     dropped: int
+    removed: int
     created_at: datetime
 
 
@@ -107,8 +110,11 @@ async def _random_fills(db: Db, queue: QueueRow) -> list[_Fill]:
         raise _NoEstimate("this queue is empty; fill it with order=random, or with auto_fill")
     if dropped := sum(fill.dropped for fill in fills):
         raise _NoEstimate(
-            f"auto_fill dropped {dropped:,} sampled traces while the queue took none, so it is no random sample"
+            f"auto_fill dropped {dropped:,} of the sampled traces while the queue was full or archived, so it is no "
+            "random sample; start a new queue"
         )
+    if removed := sum(fill.removed for fill in fills):
+        raise _NoEstimate(f"{removed:,} of its items were removed after their review, so it is no random sample")
     if any(read_stored(fill.filter) != read_stored(fills[0].filter) for fill in fills):
         raise _NoEstimate("this queue was filled under different filters, so it is a random sample of none of them")
     return fills
@@ -122,24 +128,27 @@ async def _estimate(db: Db, queue: QueueRow, fills: list[_Fill], report: PassRat
     sql = f"""{REPLAN}
     SELECT i.trace_id, i.fill_id, t.arrived_at, {_JUDGE_OF_T} AS judge_passed FROM queue_items i
     JOIN traces t ON {where} AND t.id = i.trace_id
-    WHERE i.project_id = %(project)s AND i.queue_id = %(queue)s AND i.status = 'completed'
+    WHERE i.project_id = %(project)s AND i.queue_id = %(queue)s AND i.status IN ('completed', 'disputed')
     """
     drawn = await db.all(_Drawn, sql, queue=queue.id, judge=judge, **where.params)
     people, versions = (
         await on_targets(db, against, drawn, human=True, queue_id=queue.id),
         await versions_of(db, against),
     )
-    verdicts = {target: human_label(scores, versions).passed for target, scores in people.items()}
+    verdicts = {
+        target: human_label(scores, versions).passed
+        for target, scores in people.items()
+        if any(score.verdict for score in scores)
+    }
     sample = [
-        (item, verdict)
-        for item in drawn
-        if item.judge_passed is not None and (verdict := verdicts.get(item.identity)) is not None
+        (one, verdicts[one.identity]) for one in drawn if one.judge_passed is not None and one.identity in verdicts
     ]
-    report.labelled = len(sample)
-    if len(sample) < FEWEST_LABELS:
+    report.undecided = sum(verdict is None for _, verdict in sample)
+    report.labelled = len(sample) - report.undecided
+    if report.labelled < FEWEST_LABELS:
         raise _NoEstimate(
-            f"it takes {FEWEST_LABELS} completed items with both a verdict of the judge's {judge} and a person's "
-            f"{against}, and there are {len(sample)}. A score has a verdict only if its config has a pass rule"
+            f"it takes {FEWEST_LABELS} finished items with both a verdict of the judge's {judge} and a person's "
+            f"{against}, and there are {report.labelled}{_why_none(drawn, bool(people), judge) if not sample else ''}"
         )
 
     windows = _windows(fills, [item for item, _ in sample])
@@ -158,12 +167,28 @@ async def _estimate(db: Db, queue: QueueRow, fills: list[_Fill], report: PassRat
     report.matched = sum(stratum.matched for stratum in covered)
     report.judged = judged = max(sum(stratum.judged for stratum in covered), len(sample))
     passes = sum(stratum.passes for stratum in covered)
-    rate, margin, report.reviews_to_halve = corrected_rate(judged, passes, weighed)
+    # Items on which people are evenly split are the hard ones, so the interval allows for either outcome of them all.
+    low, high = (
+        corrected_rate(judged, passes, [(said, tie if one is None else one, weight) for said, one, weight in weighed])
+        for tie in (False, True)
+    )
+    bottom, top = low.rate - low.margin, high.rate + high.margin
+    rate, margin, report.reviews_to_halve = (bottom + top) / 2, (top - bottom) / 2, low.more_to_halve
     report.judge_pass_rate, report.estimate, report.margin = passes / judged, rate, margin
     report.interval = max(rate - margin, 0), min(rate + margin, 1)
     report.summary = (
         f"the judge says {passes / judged:.0%}; corrected, {rate:.0%} ± {margin * 100:.{0 if margin > 0.01 else 1}f}"
     )
+
+
+def _why_none(finished: list[_Drawn], by_people: bool, judge: str) -> str:
+    if not finished:
+        return ""
+    if not by_people:
+        return ". A key's review is a person's only if it says `human_annotated` (--human)"
+    if all(item.judge_passed is None for item in finished):
+        return f". None has a judge's {judge} with a verdict; a score has one only if its config has a pass rule"
+    return ". A score has a verdict only if its config has a pass rule"
 
 
 def _windows(fills: list[_Fill], labelled: list[_Drawn]) -> list[_Window]:

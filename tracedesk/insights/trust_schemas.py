@@ -168,6 +168,7 @@ class PassRate(Output, kw_only=True):
     judged: int | None = None
     judge_pass_rate: float | None = None
     labelled: int | None = None
+    undecided: int | None = None
     skipped: int
     estimate: float | None = None
     margin: float | None = None

@@ -119,3 +119,8 @@ def project_tables() -> list[Table]:
         import_module(f"tracedesk.{module.parent.name}.models")
     tables = {mapper.local_table for mapper in Model.registry.mappers if issubclass(mapper.class_, ProjectModel)}
     return [table for table in Model.metadata.sorted_tables if table in tables]
+
+
+def hashed(text: str) -> str:
+    """SQL for what recognises an id within the project, without holding it."""
+    return f"sha256(convert_to(%(project)s::uuid::text || {text}, 'UTF8'))"

@@ -53,6 +53,8 @@ async def submit(
             raise await _too_late(db, actor, item, "reopen it to change your answers")
         review = await answering.checked_review(db, actor, queue, item, reviewer, submission)
         await answering.require_every_score(db, queue, item, review)
+        if item.status == "skipped" and item.answered_by:
+            _unblind(review)
         await settling.enter(db, actor, queue, item, review)
     return await get_item(db, actor, queue, item.id, reviewer)
 
@@ -153,12 +155,18 @@ async def _keep_late_review(
     db: Db, actor: Actor, queue: QueueRow, item: ItemRow, reviewer: str, submission: Submission
 ) -> None:
     review = await answering.checked_review(db, actor, queue, item, reviewer, submission)
-    review.outcome, review.published, review.saw_other_scores = "late", True, True
-    for score in review.answers:  # the reviews that came first could be read by then
-        score.blind = False
+    review.outcome, review.published = "late", True
+    _unblind(review)
     await reviews.supersede(db, actor, reviews.by_reviewer(queue, item.id, reviewer))
     await reviews.save(db, actor, queue, item, review)
     await record_for_item(db, actor, Action.ITEM_REVIEWED, queue, item, reviewer, outcome=review.outcome)
+
+
+def _unblind(review: ReviewRow) -> None:
+    """The reviews that came before it could be read by then."""
+    review.saw_other_scores = True
+    for score in review.answers:
+        score.blind = False
 
 
 async def _too_late(db: Db, reader: Actor, item: ItemRow, advice: str = "") -> Conflict:

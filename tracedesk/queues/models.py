@@ -96,6 +96,8 @@ class Fill(_InQueue):
     matched: Mapped[int] = mapped_column(BigInteger)
     # Sampled by `auto_fill` while the queue was full.
     dropped: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    # Taken out by hand once they had been answered, so perhaps because of the answer.
+    removed: Mapped[int] = mapped_column(BigInteger, server_default="0")
     created_at: Mapped[datetime] = time_of_writing()
 
 

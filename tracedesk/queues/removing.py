@@ -14,6 +14,11 @@ from tracedesk.queues import counting, reviews
 from tracedesk.queues.finding import QueueRow, queue_named
 from tracedesk.queues.items import IN_QUEUE, lock_item, record_for_item
 
+_COUNT_AS_REMOVED = f"""
+UPDATE queue_fills SET removed = removed + 1
+WHERE {IN_QUEUE} AND id = (SELECT fill_id FROM queue_items WHERE {IN_QUEUE} AND id = %(id)s)
+"""
+
 
 class _Doomed(Struct):
     queue_id: str
@@ -28,6 +33,8 @@ class _Gone(Struct):
 async def remove_item(db: Db, actor: Actor, queue: QueueRow, item_id: str) -> None:
     item = await lock_item(db, actor, queue, item_id)
     await reviews.leave_scores_behind(db, actor, reviews.of_item(queue, item.id))
+    if item.answered_by:
+        await db.execute(_COUNT_AS_REMOVED, queue=queue.id, id=item.id)
     await _delete_items(
         db, "project_id = %(project)s AND queue_id = %(queue)s AND id = %(id)s", queue=queue.id, id=item.id
     )

@@ -51,7 +51,11 @@ def answers_differ(answers: list[ScoreRow], tolerance: float) -> bool:
         return True
     if answers and answers[0].config_version is None and all(answer.verdict for answer in answers):
         return len({answer.verdict for answer in answers}) > 1  # the pass/fail form, whose labels are free text
-    choices = {(a.value, a.string_value) for a in answers if a.data_type in ("boolean", "categorical")}
+    choices = {
+        (a.value, a.string_value, *(a.string_values or ()))
+        for a in answers
+        if a.data_type in ("boolean", "categorical")
+    }
     return len(choices) + bool(numbers) > 1
 
 

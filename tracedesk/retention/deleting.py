@@ -15,7 +15,7 @@ from tracedesk.platform import confirming, jobs
 from tracedesk.platform.access import SYSTEM
 from tracedesk.platform.database import REPLAN, Db
 from tracedesk.platform.errors import NotFound
-from tracedesk.platform.models import now, on_request
+from tracedesk.platform.models import hashed, now, on_request
 from tracedesk.platform.schemas import Output, new_id
 from tracedesk.queues.filling import targets_of
 from tracedesk.retention.reach import OWN, Reach
@@ -25,7 +25,6 @@ Kind = Literal["by_hand", "erasure", "retention"]
 BATCH = 500
 SCORES_AT_ONCE = 5000
 TOMBSTONES_LAST = timedelta(days=30)
-USER_HASH = "sha256(convert_to(%(project)s::uuid::text || {}, 'UTF8'))"
 EXPIRED_SCORES = f"""
 scores WHERE {OWN} AND {on_request("timestamp")} AND timestamp < %(cutoff)s AND written_at <= %(confirmed_at)s
 """
@@ -34,12 +33,16 @@ _JOB = "deletion"
 _TO_COME = f"SELECT trace_id FROM tombstones WHERE {OWN} AND deletion_id = %(deletion)s AND deleted_at IS NULL"
 # A trace that an earlier deletion has marked passes to this one, unless this one would take less with it.
 _MARK = f"""
-INSERT INTO tombstones AS marked (project_id, trace_id, deletion_id, takes_scores, user_hash)
-SELECT %(project)s, id, %(deletion)s, %(takes_scores)s,
-       (SELECT {USER_HASH.format("user_id")} FROM traces WHERE {OWN} AND id = chosen.id AND %(remember_user)s)
-FROM ({{}}) chosen(id) ORDER BY id
+INSERT INTO tombstones AS marked (project_id, trace_id, deletion_id, takes_scores, user_hash, session_id, erased_thread)
+SELECT %(project)s, id, %(deletion)s, %(takes_scores)s, CASE WHEN NOT %(erases)s THEN {hashed("user_id")} END,
+       CASE WHEN NOT %(erases)s THEN session_id END, CASE WHEN %(erases)s THEN {hashed("session_id")} END
+FROM ({{}}) chosen(id)
+LEFT JOIN LATERAL (SELECT user_id, session_id FROM traces WHERE {OWN} AND id = chosen.id OFFSET 0) live ON true
+ORDER BY id
 ON CONFLICT (project_id, trace_id) DO UPDATE
-SET deletion_id = excluded.deletion_id, takes_scores = true, user_hash = excluded.user_hash, deleted_at = NULL
+SET deletion_id = excluded.deletion_id, takes_scores = true, user_hash = excluded.user_hash, deleted_at = NULL,
+    session_id = excluded.session_id,
+    erased_thread = CASE WHEN %(erases)s THEN coalesce(excluded.erased_thread, {hashed("marked.session_id")}) END
 WHERE excluded.takes_scores
 """
 _BEGIN = """
@@ -49,12 +52,17 @@ _SAVE = f"UPDATE deletions SET deleted = %(deleted)s, finished_at = %(finished_a
 _GONE = f"tombstones gone WHERE {OWN} AND deletion_id = %(deletion)s AND deleted_at IS NOT NULL"
 _EXPIRE = f"DELETE FROM scores WHERE {OWN} AND id = ANY(ARRAY(SELECT id FROM {EXPIRED_SCORES} LIMIT {SCORES_AT_ONCE}))"
 _BURY = f"UPDATE tombstones SET deleted_at = now() WHERE {OWN} AND trace_id = ANY(%(ids)s::uuid[])"
+_IN_ITS_THREAD = f"{OWN} AND session_id = gone.session_id"
 # A tombstone stays for as long as it is the only way from an end user to something of theirs.
 _FORGET = f"""
 DELETE FROM tombstones WHERE {OWN} AND trace_id = ANY(ARRAY(
-    SELECT trace_id FROM {_GONE} AND (user_hash IS NULL OR NOT (
+    SELECT trace_id FROM {_GONE} AND (user_hash IS NULL AND session_id IS NULL OR NOT (
         EXISTS (SELECT FROM scores WHERE {OWN} AND trace_id = gone.trace_id)
-        OR EXISTS (SELECT FROM dataset_cases WHERE {OWN} AND source_trace_id = gone.trace_id)))
+        OR EXISTS (SELECT FROM dataset_cases WHERE {OWN} AND source_trace_id = gone.trace_id)
+        OR user_hash IS NOT NULL AND session_id IS NOT NULL AND (
+            EXISTS (SELECT FROM traces WHERE {_IN_ITS_THREAD} AND {on_request("timestamp")})
+            OR EXISTS (SELECT FROM scores WHERE {_IN_ITS_THREAD})
+            OR EXISTS (SELECT FROM tombstones WHERE {_IN_ITS_THREAD} AND user_hash IS NULL))))
     LIMIT {SCORES_AT_ONCE}))
 """
 
@@ -80,7 +88,7 @@ async def begin(db: Db, kind: Kind, reach: Reach, cutoff: datetime | None = None
     id = new_id()
     await db.take_turns(targets_of(db))
     await db.execute(_BEGIN, id=id, kind=kind, cutoff=cutoff)
-    marks: dict[str, Any] = {"takes_scores": reach.takes_scores, "remember_user": kind != "erasure", **reach.params}
+    marks: dict[str, Any] = {"takes_scores": reach.takes_scores, "erases": kind == "erasure", **reach.params}
     await db.execute(REPLAN + _MARK.replace("{}", reach.traces), deletion=id, **marks)
     progress = await progress_of(db, id)
     await _take_batch(db, progress)

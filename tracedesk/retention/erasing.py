@@ -1,5 +1,6 @@
 """Erasing one end user: their traces and threads, and whatever was made from them."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -11,21 +12,27 @@ from tracedesk.audit.recording import record
 from tracedesk.platform import confirming
 from tracedesk.platform.access import Actor
 from tracedesk.platform.database import REPLAN, Db
-from tracedesk.platform.models import on_request
+from tracedesk.platform.models import hashed, on_request
 from tracedesk.queues.filling import targets_of
 from tracedesk.retention import deleting
 from tracedesk.retention.reach import OWN, Reach
+from tracedesk.traces.dialects.attributes import MAX_LABEL
 
 # In place of the id, rather than nothing, so that a filter does not come to match everyone.
 ERASED = "[erased]"
 
 _TRACES = f"traces WHERE {OWN} AND {on_request('timestamp')}"
-_THREADS = f"SELECT DISTINCT session_id FROM {_TRACES} AND user_id = %(user)s AND session_id IS NOT NULL"
+_GONE_EARLIER = f"tombstones WHERE {OWN} AND user_hash = {hashed('%(user)s::text')}"
+_THREADS = f"""
+SELECT session_id FROM {_TRACES} AND user_id = %(user)s AND session_id IS NOT NULL
+UNION SELECT session_id FROM {_GONE_EARLIER} AND session_id IS NOT NULL
+"""
 # A turn of their thread that names no user is theirs. One that names another user is not.
 _THEIR_TRACES = f"""
 SELECT id FROM {_TRACES} AND user_id = %(user)s
 UNION SELECT id FROM {_TRACES} AND session_id = ANY(%(threads)s::text[]) AND user_id IS NULL
-UNION SELECT trace_id FROM tombstones WHERE {OWN} AND user_hash = {deleting.USER_HASH.format("%(user)s::text")}
+UNION SELECT trace_id FROM {_GONE_EARLIER}
+UNION SELECT trace_id FROM tombstones WHERE {OWN} AND session_id = ANY(%(threads)s::text[]) AND user_hash IS NULL
 """
 _CASES = f"SELECT DISTINCT dataset_id, id FROM dataset_cases WHERE {OWN} AND source_trace_id = ANY(%(ids)s::uuid[])"
 _THOSE_CASES = "unnest(%(datasets)s::uuid[], %(cases)s::uuid[]) AS cut(dataset_id, id)"
@@ -55,16 +62,14 @@ async def erase_user(db: Db, actor: Actor, user_id: str, confirm: str | None) ->
     """Whatever needs the id happens in this transaction, so that no job has to hold it."""
     if is_confirmed := confirming.is_confirmed(confirm, user_id):
         await db.take_turns(targets_of(db))
-    threads = await db.column(REPLAN + _THREADS, user=user_id)
-    ids = await db.column(REPLAN + _THEIR_TRACES, user=user_id, threads=threads)
-    cases = await db.all(_Case, REPLAN + _CASES, ids=ids)
-    cut = {"datasets": [case.dataset_id for case in cases], "cases": [case.id for case in cases]}
+    as_stored = user_id[:MAX_LABEL]
+    threads = await db.column(REPLAN + _THREADS, user=as_stored)
+    ids, cut = await _with_what_came_of(db, await db.column(REPLAN + _THEIR_TRACES, user=as_stored, threads=threads))
     if is_confirmed:  # so that no case is added or reworded meanwhile
         sql = f"SELECT id FROM datasets WHERE {OWN} AND id = ANY(%(ids)s::uuid[]) ORDER BY id FOR UPDATE"
         await db.execute(sql, ids=cut["datasets"])
-    ids = list({*ids, *await db.column(REPLAN + _ANSWERS, **cut)})
-    filters = await _filters_naming(db, user_id, threads)
-    more = {"dataset_items": len(cases), "stored_filters": len(filters)}
+    filters = await _filters_naming(db, user_id, threads, is_known=bool(ids))
+    more = {"dataset_items": len(cut["cases"]), "stored_filters": len(filters)}
     own_threads = "SELECT unnest(%(threads)s::text[])"
     reach = Reach("SELECT unnest(%(chosen)s::uuid[])", {"chosen": ids, "threads": threads}, threads=own_threads)
     if not is_confirmed:
@@ -88,18 +93,31 @@ async def erase_user(db: Db, actor: Actor, user_id: str, confirm: str | None) ->
     return await deleting.finish(db, begun, **more)
 
 
-async def _filters_naming(db: Db, user_id: str, threads: list[str]) -> list[tuple[str, _Filter]]:
-    """Each with its table, and as it is to be from now on."""
-    theirs = {user_id, *threads}
+async def _with_what_came_of(db: Db, ids: list[str]) -> tuple[list[str], dict[str, list[str]]]:
+    """The cases cut from these traces, the traces that answered those, the cases cut from the answers, and so on."""
+    while True:
+        cases = await db.all(_Case, REPLAN + _CASES, ids=ids)
+        cut = {"datasets": [case.dataset_id for case in cases], "cases": [case.id for case in cases]}
+        answers = set(await db.column(REPLAN + _ANSWERS, **cut)).difference(ids)
+        if not answers:
+            return ids, cut
+        ids = [*ids, *answers]
+
+
+async def _filters_naming(db: Db, user_id: str, threads: list[str], *, is_known: bool) -> list[tuple[str, _Filter]]:
+    """Each with its table, and as it is to be from now on. The user 42 is not the release 42, nor in "error 429"."""
+    as_a_word = re.compile(rf"(?<!\w){re.escape(user_id)}(?!\w)")
 
     def cleaned(name: str, value: Any) -> Any:
         if isinstance(value, dict):
             return {key: cleaned(key if name == "" else name, inner) for key, inner in value.items()}
         if isinstance(value, list):
             return [cleaned(name, inner) for inner in value]
-        if not isinstance(value, str) or name in ("from", "to", "status", "verdict", "score"):
-            return value
-        is_theirs = value == user_id or (value in theirs and name == "session_id") or (name == "q" and user_id in value)
+        is_theirs = isinstance(value, str) and (
+            (name == "user_id" and value == user_id)
+            or (name == "session_id" and value in (user_id, *threads))
+            or (name in ("q", "tag", "metadata") and is_known and as_a_word.search(value))
+        )
         return ERASED if is_theirs else value
 
     found = []

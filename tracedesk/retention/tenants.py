@@ -53,7 +53,8 @@ async def delete_project(db: Db, actor: Actor, confirm: str | None) -> confirmin
     if project.deleted_at is None:
         project.deleted_at = now()
         await db.execute(f"DELETE FROM invitations WHERE {OWN}")
-        await record(db, actor, Action.PROJECT_DELETED, project.id, project.name, org_wide=True, deleted=counts)
+        for org_wide in (True, False):
+            await record(db, actor, Action.PROJECT_DELETED, project.id, project.name, org_wide=org_wide, deleted=counts)
         await jobs.schedule(db, _PURGE_PROJECT, new_id(), RESTORABLE_FOR)
     deletion = confirming.deleted(projects=1, **counts)
     deletion.restorable_until = describe(project).restorable_until
@@ -70,7 +71,8 @@ async def restore_project(db: Db, actor: Actor, project_id: str) -> ProjectOut:
         if not project.is_sample:
             await organising.require_room_for_a_project(db, org)
         project.deleted_at = None
-        await record(db, actor, Action.PROJECT_RESTORED, project.id, project.name, org_wide=True)
+        for org_wide in (True, False):
+            await record(db, actor, Action.PROJECT_RESTORED, project.id, project.name, org_wide=org_wide)
     return describe(project)
 
 

@@ -11,7 +11,7 @@ from tracedesk.audit.recording import record
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Batch, Db
 from tracedesk.platform.errors import Conflict, Invalid
-from tracedesk.platform.models import now
+from tracedesk.platform.models import hashed, now, on_request
 from tracedesk.platform.schemas import new_id
 from tracedesk.scores import configs, rules
 from tracedesk.scores.reading import COLUMNS, find_score
@@ -24,11 +24,16 @@ _BATCH = Batch(
     author_account="uuid", author_name="text", queue="text", queue_id="uuid", review_id="uuid",
     superseded="bool", string_values="jsonb", blind="bool", decision="bool",
 )  # fmt: skip
-# A judge's late word on a trace that was deleted with its scores is dropped, as a late span is.
+# A judge's late word on a trace that was deleted with its scores, or on an erased thread, is dropped like a late span.
 _INSERT = f"""
 INSERT INTO scores (project_id, {_BATCH.columns}) SELECT %(project)s, * FROM {_BATCH.rows}
 WHERE (SELECT takes_scores AND deleted_at IS NOT NULL FROM tombstones
        WHERE project_id = %(project)s AND trace_id = batch.trace_id) IS NOT TRUE
+AND (batch.session_id IS NULL
+     OR (SELECT true FROM tombstones
+         WHERE project_id = %(project)s AND erased_thread = {hashed("batch.session_id")} LIMIT 1) IS NULL
+     OR (SELECT true FROM traces
+         WHERE project_id = %(project)s AND session_id = batch.session_id AND {on_request("timestamp")} LIMIT 1))
 ORDER BY id
 """
 

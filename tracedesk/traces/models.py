@@ -78,13 +78,18 @@ class Tombstone(ProjectModel):
         project_index("tombstones_to_come", "deletion_id", "trace_id", where="deleted_at IS NULL"),
         project_index("tombstones_by_deletion", "deletion_id", where="deleted_at IS NOT NULL"),
         project_index("tombstones_by_user", "user_hash", where="user_hash IS NOT NULL"),
+        project_index("tombstones_by_thread", "session_id", where="session_id IS NOT NULL"),
+        project_index("tombstones_by_erased_thread", "erased_thread", where="erased_thread IS NOT NULL"),
     )
 
     trace_id: Mapped[str] = mapped_column(HexId, primary_key=True)
     deletion_id: Mapped[str] = mapped_column(HexId)
     takes_scores: Mapped[bool]
-    # Scores and dataset cases can outlive a trace, and an erasure must still find them.
+    # Scores, dataset cases and other turns can outlive a trace, and an erasure must still find them.
     user_hash: Mapped[bytes | None] = mapped_column(LargeBinary)
+    session_id: Mapped[str | None] = mapped_column(Exact)
+    # An erasure keeps neither of those, but a hash of the thread's id, by which to drop its late scores.
+    erased_thread: Mapped[bytes | None] = mapped_column(LargeBinary)
     deleted_at: Mapped[datetime | None] = mapped_column(Timestamp)
 
 

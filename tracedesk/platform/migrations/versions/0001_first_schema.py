@@ -388,6 +388,8 @@ def _create_tables() -> None:
         sa.Column("deletion_id", sa.Uuid(), nullable=False),
         sa.Column("takes_scores", sa.Boolean(), nullable=False),
         sa.Column("user_hash", sa.LargeBinary()),
+        sa.Column("session_id", sa.Text(collation="C")),
+        sa.Column("erased_thread", sa.LargeBinary()),
         sa.Column("deleted_at", sa.DateTime(timezone=True)),
         sa.PrimaryKeyConstraint("project_id", "trace_id", name="pk_tombstones"),
     )
@@ -396,6 +398,18 @@ def _create_tables() -> None:
         "tombstones",
         ["project_id", "deletion_id"],
         postgresql_where=sa.text("deleted_at IS NOT NULL"),
+    )
+    op.create_index(
+        "tombstones_by_erased_thread",
+        "tombstones",
+        ["project_id", "erased_thread"],
+        postgresql_where=sa.text("erased_thread IS NOT NULL"),
+    )
+    op.create_index(
+        "tombstones_by_thread",
+        "tombstones",
+        ["project_id", "session_id"],
+        postgresql_where=sa.text("session_id IS NOT NULL"),
     )
     op.create_index(
         "tombstones_by_user",
@@ -632,6 +646,7 @@ def _create_tables() -> None:
         sa.Column("sampling", sa.Text(), nullable=False),
         sa.Column("matched", sa.BigInteger(), nullable=False),
         sa.Column("dropped", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("removed", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column(
             "created_at", sa.DateTime(timezone=True), server_default=sa.text("clock_timestamp()"), nullable=False
         ),
