@@ -83,6 +83,11 @@ const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 for (const field of document.querySelectorAll("[data-own-zone]")) field.value = zone;
 document.cookie = `tracedesk_zone=${zone}; path=/; max-age=31536000; samesite=lax`;
 showLocalTimes(document);
+// What scrolls sideways on a narrow screen must be within the keyboard's reach, and the current tab in sight.
+for (const wide of document.querySelectorAll(".table, pre")) if (wide.scrollWidth > wide.clientWidth) wide.tabIndex = 0;
+for (const tab of document.querySelectorAll("nav > [aria-current]")) {
+  tab.parentElement.scrollLeft = tab.getBoundingClientRect().right - innerWidth / 2;
+}
 showWhatApplies();
 followFragment();
 document.querySelector("form[data-auto]")?.requestSubmit();
