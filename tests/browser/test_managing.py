@@ -81,3 +81,27 @@ def test_a_readers_score_on_the_trace_page_says_web(browse, team, item):
     page.get_by_role("radio", name="warm").check()
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#scores .source")).to_have_text(["web"])
+
+
+def test_one_dialog_makes_a_queue_its_questions_in_order_and_a_sample_of_what_matches(browse, team, key):
+    team.declare_configs()
+    key.send(spans.chat(attributes={"metadata": '{"plan": "pro"}'}), spans.chat())
+    page = browse(team.owner, f"{team.pages}/queues#new")
+    expect(page.locator("#match-count")).to_have_text("2 traces match")
+    page.get_by_text("More filters").click()
+    page.get_by_label("Metadata").fill("plan = pro")
+    expect(page.locator("#match-count")).to_have_text("1 trace matches")
+    for name in ("accuracy", "tone"):
+        page.get_by_role("checkbox", name=name, exact=True).check()
+    page.get_by_role("button", name="Ask tone earlier").click()
+    page.get_by_role("button", name="Add a new question").click()
+    page.keyboard.type("Is it ok?")
+    page.get_by_label("New question's wording").fill("Is it ok?")
+    page.locator(".new-question").get_by_label("Optional").check()
+    page.get_by_placeholder("weekly-review").press_sequentially("weekly-review\n")
+    expect(page.get_by_text("cannot name a score")).to_be_in_viewport()
+    page.get_by_label("New question's name").fill("ok")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("Added 1")
+    wanted = {"score_configs": ["tone", "accuracy", "ok"], "optional": ["ok"], "mode": "independent"}
+    assert key.get(QUEUE).items() >= wanted.items() and key.get("/score-configs/ok")["description"] == "Is it ok?"

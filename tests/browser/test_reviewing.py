@@ -155,3 +155,32 @@ def test_each_block_runs_in_its_own_direction(desk, key):
     page.keyboard.press("Tab")
     page.keyboard.insert_text(ARABIC)
     expect(page.get_by_role("textbox", name="Note on this item")).to_have_css("direction", "rtl")
+
+
+def test_a_scale_of_one_to_five_takes_one_digit_or_a_decimal(desk, key, items):
+    key.put("/score-configs/stars", {"data_type": "numeric", "direction": "higher", "min": 1, "max": 5})
+    key.put(QUEUE, {"score_configs": ["stars", "accuracy", "tone"]})
+    page = desk()
+    page.keyboard.type("412\n")
+    shows(page, "Question 2")
+    page.keyboard.press("Escape")
+    page.keyboard.type("3.5")
+    expect(page.get_by_role("spinbutton", name="stars")).to_have_value("3.5")
+    said = {name: score.get("string_value") or score["value"] for name, score in human_scores(key).items()}
+    assert said == {"stars": 4, "accuracy": 1, "tone": "neutral"}
+
+
+def test_enter_submits_a_verdict_wherever_the_focus_was_and_undo_outlasts_a_reload(desk, key, queue, team):
+    key.put(QUEUE, {"form": "pass_fail"})
+    team.queue_items(3)
+    page = desk(viewport={"width": 700, "height": 400})
+    page.keyboard.press("j")
+    assert page.evaluate("scrollY") > 0
+    for keys, then in [("t2\n", "Question 2"), ("l", "Question 3"), ("u", "Question 2")]:
+        page.keyboard.type(keys)
+        shows(page, then)
+    assert key.get(QUEUE)["counts"]["completed"] == 1
+    page.reload()
+    shows(page, "Question 2")
+    page.keyboard.press("u")
+    expect(page.get_by_role("button", name="Fail")).to_have_attribute("aria-pressed", "true")

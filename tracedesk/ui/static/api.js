@@ -50,6 +50,7 @@ export function showFault(form, error) {
   if (!alert) return error && toast(error.message);
   Object.assign(alert, { textContent: error?.message ?? "", hidden: !error });
   if (error?.code === "SIGNED_OUT") alert.append(" ", Object.assign(document.createElement("a"), { href: location.href, textContent: "Sign in again" }));
+  if (error) alert.scrollIntoView({ block: "nearest" });
 }
 
 export function showLocalTimes(root) {

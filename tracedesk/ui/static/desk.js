@@ -9,13 +9,15 @@ const desk = document.getElementById("desk");
 const skipDialog = document.getElementById("skip");
 const { api, pages, minutes } = desk.dataset;
 const RENEW_AFTER_MS = Math.min(minutes * 20_000, 120_000);
-const finished = []; // in this visit, oldest first, each with the answers that were given
+const HISTORY = `history ${desk.dataset.account} ${api}`;
+const finished = JSON.parse(sessionStorage.getItem(HISTORY)) ?? []; // in this tab, oldest first, with the answers given
 let busy = false;
 let shownLast = "next";
 let claimedAt = 0;
 
 const itemId = () => form()?.dataset.item;
 const subject = () => desk.querySelector(".subject");
+const scrolled = () => (subject()?.scrollHeight > subject()?.clientHeight ? subject() : window);
 
 /** `what` is "next", or "items/" and an id. */
 async function show(what) {
@@ -44,8 +46,9 @@ async function show(what) {
 }
 
 function before() {
-  const place = finished.findIndex((one) => one.item === itemId());
-  return place < 0 ? finished.at(-1) : finished[place - 1];
+  const decided = finished.filter((one) => one.action !== "release");
+  const place = decided.findIndex((one) => one.item === itemId());
+  return place < 0 ? decided.at(-1) : decided[place - 1];
 }
 
 /** Sends one of the item's actions and moves on. The draft goes only once the server has what it held. */
@@ -62,7 +65,7 @@ async function finish(action, body) {
     toast(disputed ? "Decided. Here is the next dispute." : "Decided. No dispute is left.");
     return show(`items/${disputed?.id ?? item}`);
   }
-  if (action !== "release") finished.push({ item, fields });
+  finished.push({ item, fields, action });
   await show("next");
   if (action === "release" && itemId() === item) toast("This is the only item left for you.");
 }
@@ -89,7 +92,8 @@ async function takeBack(item, action) {
   } catch (error) {
     return toast(error.message.replace(/item \w+/, "that item"));
   }
-  const place = finished.findIndex((one) => one.item === item);
+  toast("Taken back. It is yours to answer again.");
+  const place = finished.findLastIndex((one) => one.item === item && one.action !== "release");
   if (place >= 0) saveDraft(finished.splice(place, 1)[0].fields, item);
   else if (form()?.dataset.own) saveDraft(JSON.parse(form().dataset.own), item);
   await show(`items/${item}`);
@@ -135,7 +139,10 @@ const actions = {
   retry: () => show(shownLast),
   open: (item) => show(`items/${item}`),
   previous: () => before() && show(`items/${before().item}`),
-  undo: () => (finished.length ? takeBack(finished.at(-1).item, "undo") : toast("There is nothing to undo.")),
+  undo() {
+    if (!finished.length) return toast("There is nothing to undo.");
+    return finished.at(-1).action === "release" ? show(`items/${finished.pop().item}`) : takeBack(finished.at(-1).item, "undo");
+  },
   withdraw: () => takeBack(itemId(), "undo"),
   reopen: () => takeBack(itemId(), "reopen"),
   steps() {
@@ -148,8 +155,8 @@ const actions = {
     if (raw?.toggleAttribute("hidden")) backToTheForm();
     else if (raw) reveal(raw);
   },
-  down: () => subject()?.scrollBy(0, 160),
-  up: () => subject()?.scrollBy(0, -160),
+  down: () => scrolled().scrollBy(0, 160),
+  up: () => scrolled().scrollBy(0, -160),
   leave: () => subject()?.focus({ preventScroll: true }),
   help: () => document.getElementById("keys").showModal(),
   choose: (digit) => form()?.dataset.call && choose(digit),
@@ -188,6 +195,7 @@ desk.addEventListener("submit", (event) => {
 });
 skipDialog.addEventListener("submit", ({ target }) => perform("skipFor", target.elements.reason.value));
 for (const activity of ["keydown", "pointermove", "scroll"]) addEventListener(activity, renewClaim, { capture: true, passive: true });
+addEventListener("pagehide", () => sessionStorage.setItem(HISTORY, JSON.stringify(finished.slice(-50))));
 onKeys(perform);
 onChoice((item) => perform("open", item));
 

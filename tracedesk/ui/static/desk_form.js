@@ -71,15 +71,32 @@ export function focusNote() {
 /** Digits count from 1 on the score in focus, and choosing moves the focus to the next; 0 passes an optional one by. */
 export function choose(digit) {
   const ruling = form().querySelectorAll("[data-do=rule]")[digit - 1];
+  ruling?.focus({ preventScroll: true }); // so that Enter submits, wherever the focus was
   if (ruling && ruling.ariaPressed !== "true") return rule(ruling);
   const question = document.activeElement.closest(".question") ?? questions().find((one) => !answerOf(one));
   if (!question) return;
+  const number = question.querySelector("[type=number]");
+  if (number) {
+    number.focus();
+    return document.execCommand("insertText", false, digit);
+  }
   const choice = question.querySelectorAll("[type=radio], [type=checkbox]")[digit - 1];
   const isMultiple = question.dataset.type === "multiple";
   if (digit === 0 && !isMultiple && "optional" in question.dataset) clear(question);
   else if (!choice && !(digit === 0 && isMultiple)) return;
   choice?.click();
   if (!(choice && isMultiple)) focusOn(questions()[questions().indexOf(question) + 1] ?? question);
+}
+
+let typed = "";
+document.addEventListener("focusin", () => (typed = ""));
+document.addEventListener("input", ({ data }) => (typed += data ?? "?"));
+
+/** On a scale of 1 to 5, a 2 after a 4 is the next answer and not 42. */
+export function moveOnIfFull(number, digit) {
+  const next = questions()[questions().indexOf(number.closest(".question")) + 1];
+  const isFull = /^\d+$/.test(typed) && typed === number.value && number.max && Number(typed + digit) > number.max;
+  if (isFull && next) focusOn(next);
 }
 
 export const draft = () => [...new FormData(form())];

@@ -1,5 +1,7 @@
 // The desk's keys. None fires while someone is typing.
 
+import { moveOnIfFull } from "./desk_form.js";
+
 const BOUNCE_MS = 250;
 const LETTERS = {
   s: "skip", l: "later", u: "undo", p: "previous", n: "next", t: "steps", r: "raw", c: "note", i: "list",
@@ -20,7 +22,8 @@ function meaningOf({ key, code, target, ctrlKey, metaKey }) {
   if (modified || isTyping || switchedOff.checked) return null;
   // By position too, for layouts on which the top row needs Shift to give digits. A number field takes no letters.
   const digit = /^\d$/.test(key) ? key : key !== "?" && code.match(/^Digit(\d)$/)?.[1];
-  if (digit) return target.type !== "number" && ["choose", Number(digit)];
+  if (digit && target.matches(".question [type=number]")) moveOnIfFull(target, digit);
+  if (digit) return !document.activeElement.matches("textarea, input:not([type=radio], [type=checkbox])") && ["choose", Number(digit)];
   const letter = /^\p{L}$/u.test(key) && !/^[a-z]$/i.test(key) ? code.replace("Key", "") : key;
   return LETTERS[letter.toLowerCase()] && [LETTERS[letter.toLowerCase()]];
 }

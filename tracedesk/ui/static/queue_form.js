@@ -4,6 +4,7 @@ import { call, showFault } from "./api.js";
 import { read, requireAbsent } from "./forms.js";
 
 const SAMPLE = 100;
+const PLAIN_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u;
 const form = document.getElementById("queue-form");
 const withSample = document.getElementById("with-sample");
 const all = (selector) => [...form.querySelectorAll(selector)];
@@ -16,8 +17,16 @@ function asQuery(filter) {
   return new URLSearchParams(pairs.filter(([, value]) => value !== null));
 }
 
+function filled() {
+  const { body } = read(form);
+  const pairs = form.querySelector("[data-metadata]").value.split("\n").map((line) => line.match(/^\s*(.+?)\s*=\s*(.+?)\s*$/)?.slice(1));
+  body.filter.metadata = Object.fromEntries(pairs.filter(Boolean));
+  if (!pairs.some(Boolean)) delete body.filter.metadata;
+  return body;
+}
+
 async function showMatches() {
-  const asked = (latestCount = call("GET", `/api/v1/traces?count=1&limit=1&${asQuery(read(form).body.filter)}`));
+  const asked = (latestCount = call("GET", `/api/v1/traces?count=1&limit=1&${asQuery(filled().filter)}`));
   const { total, total_capped, message } = await asked.catch((error) => error);
   if (asked !== latestCount) return;
   const count = `${total_capped ? "more than " : ""}${total?.toLocaleString()}`;
@@ -47,31 +56,34 @@ async function declare(row) {
     numeric: { min: 1, max: 5, direction: "higher" },
   };
   const url = `/api/v1/score-configs/${encodeURIComponent(name)}`;
+  if (!PLAIN_NAME.test(name)) throw { message: `“${part("name")}” cannot name a score. Give it a short name, such as helpful, and put the question beside it.` };
   if (row.dataset.declared !== name) await requireAbsent(url, `the score name ${name}`);
-  await call("PUT", url, { data_type: part("type"), scope: scope(), ...definitions[part("type")] });
+  await call("PUT", url, { data_type: part("type"), scope: scope(), description: part("wording") || undefined, ...definitions[part("type")] });
   return (row.dataset.declared = name);
 }
 
 async function save(submitter) {
-  const { name, ...body } = read(form).body;
+  const { name, ...body } = filled();
   const plainName = name === form.elements.name.defaultValue ? name : name.trim().replace(/\s+/g, "-");
   const url = `/api/v1/queues/${form.dataset.queue ?? encodeURIComponent(plainName)}`;
   if (!form.dataset.queue) await requireAbsent(url);
   if (form.elements.form.value === "scores") {
-    const asked = all(".askable:not([hidden]):has([data-asked]:checked)");
-    body.score_configs = asked.map((row) => row.dataset.name + row.querySelector("[data-pin]").value);
-    body.optional = asked.filter((row) => row.querySelector("[data-optional]").checked).map((row) => row.dataset.name);
-    for (const row of all(".new-question")) body.score_configs.push(await declare(row));
+    [body.score_configs, body.optional] = [[], []];
+    for (const row of all(".askable:not([hidden]):has([data-asked]:checked), .new-question")) {
+      const name = row.dataset.name ?? (await declare(row));
+      body.score_configs.push(name + (row.querySelector("[data-pin]")?.value ?? ""));
+      if (row.querySelector("[data-optional]").checked) body.optional.push(name);
+    }
     if (!body.score_configs.length) throw { message: "Tick a score to ask for, or add a new question." };
   }
   body.auto_fill ||= null;
   if (!Object.keys(body.filter).length) body.filter = null;
   const queue = await (form.dataset.queue ? call("PATCH", url, { name: plainName, ...body }) : call("PUT", url, body));
-  if (submitter === withSample) {
+  if (withSample && submitter === withSample) {
     const filling = call("POST", `${url}/items/from-traces?order=random&limit=${SAMPLE}&${asQuery(body.filter ?? {})}`);
     sessionStorage.setItem("say", await filling.then(({ added }) => `Added ${added}, chosen at random.`, (error) => error.message));
   }
-  location.assign(`${form.dataset.pages}/${/^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u.test(queue.name) ? queue.name : queue.id}`);
+  location.assign(`${form.dataset.pages}/${PLAIN_NAME.test(queue.name) ? queue.name : queue.id}`);
 }
 
 form.addEventListener("submit", async (event) => {
@@ -83,12 +95,23 @@ form.addEventListener("submit", async (event) => {
   form.ariaBusy = null;
 });
 form.addEventListener("change", showWhatFits);
-form.addEventListener("input", ({ target }) => target.name.startsWith("filter.") && showMatches());
+form.addEventListener("input", ({ target }) => target.matches("[name^='filter.'], [data-metadata]") && showMatches());
+form.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing || !event.target.matches("input") || withSample?.hidden !== false) return;
+  event.preventDefault();
+  form.requestSubmit(withSample); // the highlighted button, though not the first
+});
 form.addEventListener("click", ({ target }) => {
   if (target.id === "add-question") {
     target.before(form.querySelector("template").content.cloneNode(true));
     target.previousElementSibling.querySelector("input").focus();
   } else if ("drop" in target.dataset) target.closest(".new-question").remove();
+  else if ("earlier" in target.dataset) {
+    const rows = all(".askable:not([hidden])");
+    rows[rows.indexOf(target.parentElement) - 1]?.before(target.parentElement);
+    target.focus();
+  }
 });
 document.querySelector("[data-open=queue-dialog]").addEventListener("click", showMatches);
+if (form.closest("dialog").open) showMatches(); // a link opened it before this script ran
 showWhatFits();
