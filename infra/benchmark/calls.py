@@ -17,6 +17,7 @@ def measure(team: Team, trace_id: str) -> dict[str, float]:
     reads = {
         "Queue list with counts": "/queues",
         "Pending items": f"{QUEUE}/items?status=pending",
+        "One reviewer's items": f"{QUEUE}/items?annotator=ada",
         "Newest traces": "/traces",
         "One trace": f"/traces/{trace_id}",
         "Traces of a user": "/traces?user_id=user-3",
@@ -29,22 +30,33 @@ def measure(team: Team, trace_id: str) -> dict[str, float]:
         "Trend of a score": "/score-configs/correct/trend",
         "Calibration": "/score-configs/correct/calibration",
         "Agreement": f"{QUEUE}/agreement",
+        "True pass rate": f"{_reviewed_sample(team)}/pass-rate",
     }
     pages = {"Traces page": "/traces", "Queue page": QUEUE, "Insights page": "/insights?name=correct"}
-
-    def review() -> None:
-        item = key.get(f"{QUEUE}/next", annotator="ada")["item"]
-        key.post(
-            f"{QUEUE}/items/{item['id']}/submit", {"annotator": "ada", "scores": _ANSWERS, "human_annotated": True}
-        )
 
     def open_page(path: str) -> None:
         team.owner.http.get(team.pages + path).raise_for_status()
 
-    timed: dict[str, Callable[[], object]] = {"Next, then submit": review}
+    timed: dict[str, Callable[[], object]] = {"Next, then submit": partial(_review, team, QUEUE)}
     timed |= {name: partial(key.get, path) for name, path in reads.items()}
     timed |= {name: partial(open_page, path) for name, path in pages.items()}
     return {name: _median_ms(call) for name, call in timed.items()}
+
+
+def _reviewed_sample(team: Team) -> str:
+    path = f"/queues/sample-{time.time_ns()}"
+    team.key.put(path, {"score_configs": ["tone", "correct"]})
+    team.key.post(f"{path}/items/from-traces", order="random", limit=30)
+    for _ in range(30):
+        _review(team, path)
+    return path
+
+
+def _review(team: Team, path: str) -> None:
+    item = team.key.get(f"{path}/next", annotator="ada")["item"]
+    team.key.post(
+        f"{path}/items/{item['id']}/submit", {"annotator": "ada", "scores": _ANSWERS, "human_annotated": True}
+    )
 
 
 def _median_ms(call: Callable[[], object]) -> float:

@@ -237,3 +237,24 @@ def test_an_answer_after_skips_have_published_the_others_is_not_blind(key):
         key.post(f"{QUEUE}/items/{item}/skip", {"annotator": who})
     review(key, item, "bo", ok=True)
     assert key.get(f"{QUEUE}/agreement")["scores"][0]["items"] == 0
+
+
+def test_the_judges_rate_on_very_many_traces_is_sampled(team, key):
+    [model] = key.send(spans.span())
+    key.post("/scores", {"trace_id": model, "name": "ok", "value": 1})
+    team.sql(
+        "WITH copies AS (SELECT md5(n::text) AS id, n FROM generate_series(1, 50001) n), made AS ("
+        " INSERT INTO traces SELECT (jsonb_populate_record(t, jsonb_build_object('id', copies.id))).*"
+        " FROM traces t, copies WHERE t.project_id = %s)"
+        " INSERT INTO scores SELECT (jsonb_populate_record(s, jsonb_build_object('id', copies.id,"
+        " 'trace_id', copies.id,"
+        " 'verdict', CASE WHEN mod(n, 5) = 0 THEN 'fail' ELSE 'pass' END))).*"
+        " FROM scores s, copies WHERE project_id = %s",
+        team.project_id, team.project_id,
+    )  # fmt: skip
+    key.put(QUEUE, {"score_configs": ["ok"]})
+    key.post(f"{QUEUE}/items/from-traces", order="random", limit=10)
+    for item in key.get(f"{QUEUE}/items")["items"]:
+        review(key, item["id"], "ada", ok=True)
+    report = key.get(f"{QUEUE}/pass-rate")
+    assert report["matched"] == report["judged"] == 50_002 and report["judge_pass_rate"] == approx(0.8, abs=0.005)

@@ -4,6 +4,7 @@ Each fill draws from the traces that had arrived within its window. Where window
 and its label is weighed accordingly.
 """
 
+import math
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from msgspec import Struct
 
 from tracedesk.insights.labels import human_label
 from tracedesk.insights.sampling import on_targets
-from tracedesk.insights.statistics import corrected_rate
+from tracedesk.insights.statistics import Z, corrected_rate
 from tracedesk.insights.trust_schemas import PassRate, PassRateQuery
 from tracedesk.platform.database import REPLAN, Db
 from tracedesk.platform.models import on_request
@@ -29,6 +30,8 @@ from tracedesk.scores.schemas import HUMAN_REVIEW
 from tracedesk.traces.filtering import matching_traces, read_stored
 
 FEWEST_LABELS = 10
+# Of twice as many or more, the judge is read on a random this many or so.
+ENOUGH_TRACES = 25_000
 
 _DAWN = datetime.min.replace(tzinfo=UTC)
 _FILLS = (
@@ -67,10 +70,13 @@ class _Drawn(Pointer, kw_only=True):
 
 
 class _Stratum(Struct):
+    """`variance` is that of `passes`, where it is scaled up from a sample."""
+
     number: int
     matched: int
-    judged: int
-    passes: int
+    judged: int = 0
+    passes: int = 0
+    variance: float = 0
 
 
 @dataclass
@@ -173,7 +179,8 @@ async def _estimate(db: Db, queue: QueueRow, fills: list[_Fill], report: PassRat
         for tie in (False, True)
     )
     bottom, top = low.rate - low.margin, high.rate + high.margin
-    rate, margin, report.reviews_to_halve = (bottom + top) / 2, (top - bottom) / 2, low.more_to_halve
+    rate, report.reviews_to_halve = (bottom + top) / 2, low.more_to_halve
+    margin = math.hypot((top - bottom) / 2, Z * math.sqrt(sum(stratum.variance for stratum in covered)) / judged)
     report.judge_pass_rate, report.estimate, report.margin = passes / judged, rate, margin
     report.interval = max(rate - margin, 0), min(rate + margin, 1)
     report.summary = (
@@ -204,9 +211,23 @@ def _windows(fills: list[_Fill], labelled: list[_Drawn]) -> list[_Window]:
 
 async def _strata(db: Db, where: Where, judge: str, bounds: list[datetime]) -> list[_Stratum]:
     """The matching traces, by how many of `bounds` their arrival has passed."""
+    traces = f"""(
+    SELECT width_bucket(t.arrived_at, %(bounds)s::timestamptz[]) AS number, t.id FROM traces t
+    WHERE {where} AND t.arrived_at >= %(start)s AND t.arrived_at < %(end)s) t
+    """
+    params = {"bounds": bounds, "start": bounds[0], "end": bounds[-1], **where.params}
+    counted = await db.all(_Stratum, f"{REPLAN}SELECT number, count(*) AS matched FROM {traces} GROUP BY 1", **params)
+    matched = {stratum.number: stratum.matched for stratum in counted}
+    one_in = [matched.get(number, 0) // ENOUGH_TRACES or 1 for number in range(1, len(bounds))]
     sql = f"""{REPLAN}
     SELECT number, count(*) AS matched, count(passed) AS judged, count(*) FILTER (WHERE passed) AS passes
-    FROM (SELECT width_bucket(t.arrived_at, %(bounds)s::timestamptz[]) AS number, {_JUDGE_OF_T} AS passed
-          FROM traces t WHERE {where} AND t.arrived_at >= %(start)s AND t.arrived_at < %(end)s OFFSET 0) t GROUP BY 1
+    FROM (SELECT number, {_JUDGE_OF_T} AS passed FROM {traces}
+          WHERE mod(uuid_hash(t.id), (%(one_in)s::int[])[number]) = 0 OFFSET 0) t GROUP BY 1
     """
-    return await db.all(_Stratum, sql, judge=judge, bounds=bounds, start=bounds[0], end=bounds[-1], **where.params)
+    strata = await db.all(_Stratum, sql, judge=judge, one_in=one_in, **params)
+    for one in strata:
+        if one_in[one.number - 1] > 1:
+            scale = matched[one.number] / one.matched
+            one.variance = scale * (scale - 1) * one.passes * (1 - one.passes / max(one.judged, 1))
+            one.matched, one.judged, one.passes = (round(n * scale) for n in (one.matched, one.judged, one.passes))
+    return strata

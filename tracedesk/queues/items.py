@@ -64,6 +64,11 @@ i.completed_by IS NOT NULL AND EXISTS (
     SELECT FROM reviews WHERE {IN_QUEUE} AND reviewer = {{0}} AND published AND seq > 0 AND seq = i.seq
     AND superseded_at IS NULL AND outcome <> 'late' AND (outcome = 'skipped') = (i.status = 'skipped'))
 """
+# It adds nothing to the two above, but lets the planner start from the reviewer's work instead of the whole queue.
+_TOUCHED_BY = f"""
+i.seq IN (SELECT seq FROM reviews WHERE {IN_QUEUE} AND reviewer = {{0}} AND published AND seq > 0
+          UNION ALL SELECT seq FROM queue_items WHERE {IN_QUEUE} AND id = ({_HELD} AND reviewer = {{0}}))
+"""
 _BIND = f"""
 UPDATE queue_items i SET trace_id = {newest_answer("i")} WHERE {IN_QUEUE} AND id = %(item)s AND trace_id IS NULL
 RETURNING trace_id
@@ -120,9 +125,8 @@ async def list_items(db: Db, actor: Actor, queue: QueueRow, query: ItemQuery, af
     if query.reserved is not None:
         where.add(f"i.id = ANY(ARRAY({_HELD}))" if query.reserved else "claim.reviewer IS NULL")
     where.add("i.seq > {}", after_seq)
-    work_of = (
-        _HELD_BY if query.status == "pending" else _FINISHED_BY if query.status else f"({_FINISHED_BY} OR {_HELD_BY})"
-    )
+    either = f"{_TOUCHED_BY} AND ({_FINISHED_BY} OR {_HELD_BY})"
+    work_of = _HELD_BY if query.status == "pending" else _FINISHED_BY if query.status else either
     where.add(work_of, query.annotator and reviewers.by_name(query.annotator))
     where.add(work_of, query.account and reviewers.by_account(actor.resolve_account(query.account, "account")))
     rows, paging = await _ITEMS.page(db, where, query, prefix=REPLAN)
