@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from litestar import Litestar, Response
-from litestar.config.compression import CompressionConfig
 from litestar.datastructures import State
 
 from tracedesk.audit import controllers as audit
@@ -44,8 +43,6 @@ _API = (
     insights, audit, webhooks, langfuse, openllmetry,
 )  # fmt: skip
 ENDPOINTS = endpoints_of([*(module.route for module in _API), *pages.ROUTES])
-# Not the API, whose replies can hold secrets, nor images and exports.
-_COMPRESSED_PAGES = CompressionConfig("gzip", gzip_compress_level=3, exclude=r"^/(api|v1|v2|health)|/media/|/export$")
 
 
 def create_app(settings: Settings | None = None) -> Litestar:
@@ -58,7 +55,6 @@ def create_app(settings: Settings | None = None) -> Litestar:
         guards=[guard],
         exception_handlers={Exception: _refuse},
         state=State({"settings": settings, "database": database, "endpoints": ENDPOINTS}),
-        compression_config=_COMPRESSED_PAGES,
         lifespan=[_running],
         response_headers={"Strict-Transport-Security": "max-age=31536000"} if settings.url.startswith("https:") else {},
         openapi_config=None,

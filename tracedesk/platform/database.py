@@ -200,7 +200,9 @@ class Batch:
     def __init__(self, **types: str) -> None:
         self._types = types
         self.columns = ", ".join(types)
-        self.rows = f"unnest({', '.join(map(self._array, types))}) AS batch({self.columns})"
+        # A subquery hides the length of the first from the planner, which would otherwise plan each small batch anew.
+        first, *others = map(self._array, types)
+        self.rows = f"unnest({', '.join([f'(SELECT {first})', *others])}) AS batch({self.columns})"
         self.overwrite = ", ".join(f"{column} = excluded.{column}" for column in types)
 
     def of(self, rows: Sequence[Any]) -> dict[str, Any]:

@@ -16,7 +16,10 @@ from urllib.parse import unquote
 
 import msgspec
 from litestar import Litestar, Response
+from litestar.config.compression import CompressionConfig
 from litestar.handlers import HTTPRouteHandler
+from litestar.middleware import DefineMiddleware
+from litestar.middleware.compression import CompressionMiddleware
 from litestar.routes import HTTPRoute
 
 from tracedesk.platform import jsontext
@@ -37,6 +40,10 @@ from tracedesk.platform.schemas import Id, Input
 # The last parameter of a path, if it may hold slashes. Fixed segments may follow it.
 Rest = Annotated[str, "the rest of the path"]
 Function = TypeVar("Function", bound=Callable[..., Awaitable[Any]])
+
+_COMPRESSING = DefineMiddleware(
+    CompressionMiddleware, config=CompressionConfig("gzip", gzip_compress_level=3, exclude="/media/|/export$")
+)
 
 
 @dataclass(frozen=True)
@@ -91,6 +98,7 @@ class Endpoint:
             status_code=200,
             request_max_body_size=None,
             opt={"endpoint": self},
+            middleware=[_COMPRESSING] if self.is_page else None,  # the API's replies can hold secrets
         )(handle)
 
     async def _serve(self, request: HttpRequest) -> Response[Any]:
