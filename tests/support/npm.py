@@ -1,7 +1,7 @@
-import fcntl
 import shutil
 import subprocess
 
+import filelock
 import pytest
 
 
@@ -9,8 +9,7 @@ def install(package, folder):
     """Once, however many test processes ask at the same time. Returns the package's folder."""
     if not shutil.which("npm"):
         pytest.skip(f"this test needs Node.js and npm on PATH, for {package}")
-    with (folder / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with filelock.FileLock(folder / "lock"):
         if not (folder / package).exists():
             subprocess.run(["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", package], check=True)
             (folder / package).touch()

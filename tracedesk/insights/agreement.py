@@ -80,8 +80,9 @@ async def agreement_in(db: Db, reader: Actor, queue: QueueRow) -> Agreement:
                 said = bool(answer.value) if answer.data_type == "boolean" else answer.string_value or answer.value
                 by_question[question][review.seq, review.item_id][review.reviewer] = said
     matches: dict[str, list[bool]] = defaultdict(list)
+    labels = _told_apart(names, reviewers)
     scores = [
-        _of_question(question, by_question[question], queue.tolerance, _told_apart(names, reviewers), matches)
+        _of_question(question, by_question[question], queue.tolerance, labels, matches)
         for question in sorted(by_question, key=lambda one: (one.name, -(one.version or 0)))
     ]
     return Agreement(scores=scores, reviewers=_records(reviews, names, matches), capped=capped)

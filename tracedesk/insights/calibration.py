@@ -53,7 +53,7 @@ class _Case:
 
 
 @dataclass
-class _Cases:
+class Cases:
     name: str
     against: str
     sampled: bool
@@ -70,8 +70,7 @@ class _Cases:
         return sorted((case for case in self.compared if case.differs), key=order, reverse=True)
 
 
-async def calibrate(db: Db, reader: Actor, name: str, query: CalibrationQuery) -> Calibration:
-    cases = await _gather(db, reader, name, query)
+def report_on(cases: Cases) -> Calibration:
     by_version, by_visibility = defaultdict(list), defaultdict(list)
     for case in sorted(cases.compared, key=lambda case: case.score.timestamp):
         by_version[case.score.judge_version, case.score.config_version].append(case)
@@ -95,9 +94,9 @@ async def calibrate(db: Db, reader: Actor, name: str, query: CalibrationQuery) -
     )
 
 
-async def list_disagreements(db: Db, reader: Actor, name: str, query: CalibrationQuery) -> list[JudgeDisagreement]:
+def disagreements_in(cases: Cases) -> list[JudgeDisagreement]:
     listed = []
-    for case in (await _gather(db, reader, name, query)).disagreements[:MAX_TARGETS_PER_ADD]:
+    for case in cases.disagreements[:MAX_TARGETS_PER_ADD]:
         human, judge = case.numbers or case.classes or (None, None)
         about = {
             name: getattr(case.score, name) for name in ("trace_id", "observation_id", "session_id", "judge_version")
@@ -107,11 +106,11 @@ async def list_disagreements(db: Db, reader: Actor, name: str, query: Calibratio
 
 
 async def queue_disagreements(db: Db, actor: Actor, queue_name: str, wanted: DisagreementSelection) -> Filled:
-    ids = [case.score.id for case in (await _gather(db, actor, wanted.name, wanted)).disagreements]
+    ids = [case.score.id for case in (await gather(db, actor, wanted.name, wanted)).disagreements]
     return await selecting.add_targets_of_scores(db, actor, queue_name, ids, msgspec.to_builtins(wanted))
 
 
-async def _gather(db: Db, reader: Actor, name: str, query: CalibrationQuery) -> _Cases:
+async def gather(db: Db, reader: Actor, name: str, query: CalibrationQuery) -> Cases:
     name = await name_of(db, name)
     against = query.against or name
     await require_known_name(db, name)
@@ -121,7 +120,7 @@ async def _gather(db: Db, reader: Actor, name: str, query: CalibrationQuery) -> 
     where.add("s.timestamp < {}", query.to)
     labelled, sampled = await sample(db, Given, where)
     judged = await on_targets(db, name, [scores[0] for scores in labelled], human=False)
-    cases, versions = _Cases(name, against, sampled), await versions_of(db, against)
+    cases, versions = Cases(name, against, sampled), await versions_of(db, against)
     for people in labelled:
         all_by_judge = judged.get(people[0].target, [])
         by_judge = [score for score in all_by_judge if query.judge_version in (None, score.judge_version)]

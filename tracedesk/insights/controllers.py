@@ -37,13 +37,13 @@ async def get_cost_quality(db: Db, name: str, query: CostQuery) -> CostQuality:
 @route("GET /score-configs/{name}/calibration", Permission.READ)
 async def get_calibration(db: Db, actor: Actor, name: str, query: CalibrationQuery) -> Calibration:
     """The judge's latest score against the human label on each target. Positive means pass."""
-    return await calibration.calibrate(db, actor, name, query)
+    return calibration.report_on(await calibration.gather(db, actor, name, query))
 
 
 @route("GET /score-configs/{name}/disagreements", Permission.READ)
 async def list_disagreements(db: Db, actor: Actor, name: str, query: CalibrationQuery) -> JudgeDisagreements:
     """Up to 1,000 targets on which the judge and people differ, the widest differences first."""
-    return JudgeDisagreements(await calibration.list_disagreements(db, actor, name, query))
+    return JudgeDisagreements(calibration.disagreements_in(await calibration.gather(db, actor, name, query)))
 
 
 @route(

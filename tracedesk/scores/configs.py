@@ -69,6 +69,8 @@ class _Found(_Row):
 async def configs_at(db: Db, references: Iterable[Reference]) -> dict[Reference, Config]:
     """A deleted config has no current version, but keeps all the numbered ones."""
     wanted = set(references)
+    if not wanted:
+        return {}
     sql = f"""
     SELECT {_COLUMNS}, c.latest_version FROM {_VERSIONS} WHERE c.project_id = %(project)s AND c.name = ANY(%(names)b)
     AND (v.version = c.latest_version OR v.version = ANY(%(versions)s::int[]))

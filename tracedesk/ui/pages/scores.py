@@ -64,11 +64,11 @@ async def calibration_page(
     chosen = await _chosen(db, filters)
     name, report, listed = chosen["name"], None, []
     if name:
-        report = await calibration.calibrate(db, actor, name, query)
-        if not (report.items or query.against) and HUMAN_REVIEW in chosen["names"]:
+        cases = await calibration.gather(db, actor, name, query)
+        if not (cases.compared or query.against) and HUMAN_REVIEW in chosen["names"]:
             query.against = HUMAN_REVIEW
-            report = await calibration.calibrate(db, actor, name, query)
-        listed = (await calibration.list_disagreements(db, actor, name, query))[:DISAGREEMENTS_SHOWN]
+            cases = await calibration.gather(db, actor, name, query)
+        report, listed = calibration.report_on(cases), calibration.disagreements_in(cases)[:DISAGREEMENTS_SHOWN]
     return await page(
         db,
         request,
