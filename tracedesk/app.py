@@ -25,6 +25,7 @@ from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.replies import as_refusal, refuse_in_json
 from tracedesk.platform.http.routing import endpoints_of, refuse_undeclared_routes
 from tracedesk.platform.settings import Settings
+from tracedesk.queues import daily_mail
 from tracedesk.queues.controllers import imports, invitations, items, queues
 from tracedesk.queues.families import pinned_queues, project_queues
 from tracedesk.retention import controllers as retention
@@ -70,7 +71,7 @@ async def _running(app: Litestar) -> AsyncIterator[None]:
     courier = Courier(database, settings)
     chores: dict[str, Callable[[], Awaitable[bool]]] = {
         "Sealing the audit log": partial(sealing.seal_waiting, database, settings),
-        "A job": partial(jobs.run_next_step, database),
+        "A job": partial(jobs.run_next_step, database, left_to_others=[] if settings.smtp_url else [daily_mail.JOB]),
         "Sending webhooks": courier.start_rounds,
     }
     if settings.smtp_url:

@@ -57,9 +57,10 @@ async def cancel(db: Db, kind: str, subject: str) -> None:
     await db.execute(f"DELETE FROM jobs WHERE {_THIS}", kind=kind, subject=subject)
 
 
-async def run_next_step(database: Database) -> bool:
+async def run_next_step(database: Database, left_to_others: list[str]) -> bool:
     """Of the job that has waited longest, so that jobs take turns. False if none is due."""
-    return await _run(database, f"{_DUE} AND due_at <= now() ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED")
+    sql = f"{_DUE} AND due_at <= now() AND kind <> ALL(%(left)s::text[]) ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED"
+    return await _run(database, sql, left=left_to_others)
 
 
 async def see_through(db: Db, kind: str, *subjects: str) -> None:

@@ -18,7 +18,7 @@ from tracedesk.queues import waiting
 
 SENT_AT = time(7)
 
-_JOB = "daily mail"
+JOB = "daily mail"
 
 
 class DailyMail(Input):
@@ -33,21 +33,19 @@ async def subscribe(db: Db, actor: Actor, settings: Settings, wanted: DailyMail)
     before, after = account.daily_mail_zone, zone if wanted.enabled else None
     if before != after:
         account.daily_mail_zone = after
-        await jobs.cancel(db, _JOB, account.id)
+        await jobs.cancel(db, JOB, account.id)
         if after:
-            await jobs.schedule(db, _JOB, account.id, _until_morning(zone))
+            await jobs.schedule(db, JOB, account.id, _until_morning(zone))
         change = {"before": {"daily_mail": before}, "after": {"daily_mail": after}}
         await accounts.record_for_account(db, actor, Action.ACCOUNT_UPDATED, account, **change)
 
 
-@jobs.step_of(_JOB)
+@jobs.step_of(JOB)
 async def _send(db: Db, job: jobs.Job) -> timedelta | None:
     account = await (await db.repository(Accounts)).get_one_or_none(id=job.subject)
     if account is None or account.daily_mail_zone is None:
         return None
     settings = Settings.from_environment()
-    if not settings.smtp_url:  # leave it to a server that can
-        return jobs.AFTER_A_FAULT
     queues = []
     suspended = await db.column("SELECT id FROM organisations WHERE suspended")
     for project in (await accounts.describe(db, account.id)).projects[: waiting.MAX_PROJECTS]:
