@@ -34,10 +34,10 @@ def pytest_runtest_makereport():
 @pytest.fixture(scope="session")
 def cluster_url(tmp_path_factory):
     programs = postgres_programs(Settings.from_environment(environment()), print)
-    with running_cluster(programs, tmp_path_factory.mktemp("cluster")) as url:
-        with psycopg.connect(url, autocommit=True) as admin:
+    with running_cluster(programs, tmp_path_factory.mktemp("cluster")) as cluster:
+        with psycopg.connect(cluster.url, autocommit=True) as admin:
             admin.execute("CREATE ROLE server LOGIN")
-        yield url
+        yield cluster.url
 
 
 @pytest.fixture(scope="session")
@@ -56,7 +56,7 @@ def server_settings(cluster_url):
 def server(server_settings):
     with Server(**server_settings) as running:
         yield running
-        assert "Traceback" not in running.output and '  File "' not in running.output, running.output
+        assert "Traceback" not in running.output and '"stack"' not in running.output, running.output
 
 
 @pytest.fixture(scope="session")
@@ -106,7 +106,7 @@ def hosted(server_settings, mailbox):
         **server_settings, smtp_url=mailbox.url, open_signup="true", allowed_networks="127.0.0.1/32"
     ) as running:
         yield running
-        assert '  File "' not in running.output, running.output
+        assert '"stack"' not in running.output, running.output
 
 
 @pytest.fixture(scope="session")

@@ -18,9 +18,11 @@ from tracedesk.auth.guard import guard
 from tracedesk.datasets import controllers as datasets
 from tracedesk.insights import controllers as insights
 from tracedesk.operating import controllers as operating
+from tracedesk.operating import monitoring
 from tracedesk.platform import background, jobs, mailing
 from tracedesk.platform import controllers as server
 from tracedesk.platform.database import Database
+from tracedesk.platform.http.admission import Gate
 from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.replies import as_refusal, refuse_in_json
 from tracedesk.platform.http.routing import endpoints_of, refuse_undeclared_routes
@@ -39,23 +41,22 @@ from tracedesk.ui import pages
 from tracedesk.ui.rendering import refuse_in_html
 
 _API = (
-    server, entering, account, operating, tenants, organisation, access, invitations,
+    server, monitoring, entering, account, operating, tenants, organisation, access, invitations,
     traces, imports, retention, scores, datasets, queues, items, pinned_queues, project_queues,
     insights, audit, webhooks, langfuse, openllmetry,
 )  # fmt: skip
 ENDPOINTS = endpoints_of([*(module.route for module in _API), *pages.ROUTES])
 
 
-def create_app(settings: Settings | None = None) -> Litestar:
+def create_app(settings: Settings) -> Litestar:
     """The database must already be migrated."""
-    settings = settings or Settings.from_environment()
     plans.use_file(settings.plans_file)
-    database = Database(settings.database_url)
+    database = Database(settings)
     app = Litestar(
         route_handlers=[endpoint.handler() for endpoint in ENDPOINTS],
         guards=[guard],
         exception_handlers={Exception: _refuse},
-        state=State({"settings": settings, "database": database, "endpoints": ENDPOINTS}),
+        state=State({"settings": settings, "database": database, "gate": Gate(), "endpoints": ENDPOINTS}),
         lifespan=[_running],
         response_headers={"Strict-Transport-Security": "max-age=31536000"} if settings.url.startswith("https:") else {},
         openapi_config=None,
@@ -92,6 +93,6 @@ def _refuse(request: HttpRequest, error: Exception) -> Response[Any]:
     refusal, path = as_refusal(request, error), request.scope["path"]
     if path in (traces.OTLP_PATH, langfuse.OTLP_PATH):
         return otlp.refuse(request, refusal)
-    if path.startswith(("/api/", "/v1/", "/v2/", "/health")):
+    if path.startswith(("/api/", "/v1/", "/v2/", "/health", "/metrics")):
         return refuse_in_json(refusal, path)
     return refuse_in_html(request, refusal)

@@ -22,7 +22,8 @@ HOOKS = """GET {0}, POST {0}, PATCH {0}/{{id}}, DELETE {0}/{{id}}, POST {0}/{{id
 API = {
     "owner auditor audit": LOG.format("/audit"),
     f"{ROLES} read write ingest erase audit": "GET /project",
-    EVERYONE: """GET /health, GET /openapi.json, POST /auth/setup, POST /auth/login, POST /auth/sso, POST /auth/accept,
+    EVERYONE: """GET /health, GET /health/live, GET /metrics,
+        GET /openapi.json, POST /auth/setup, POST /auth/login, POST /auth/sso, POST /auth/accept,
         POST /auth/invitation, POST /auth/forgot, POST /auth/reset, POST /auth/signup, POST /auth/signup/finish,
         PUT /api/public/uploads/{ticket}""",
     PEOPLE: """GET /auth/me, PATCH /auth/me, DELETE /auth/me, DELETE /auth/me/orgs/{id}, PUT /auth/password,

@@ -13,6 +13,7 @@ from tests.support.racing import eventually
 from tracedesk.platform.database import APP_ROLE, Database
 from tracedesk.platform.migrating import engine_for
 from tracedesk.platform.models import Model, project_tables
+from tracedesk.platform.settings import Settings
 
 PROJECT_TABLES = sorted(table.name for table in project_tables())
 
@@ -23,7 +24,7 @@ def inside(server_settings):
 
     def run(team, statement, **values):
         async def session():
-            database = Database(server_settings["migration_url"])
+            database = Database(Settings(database_url=server_settings["migration_url"]))
             try:
                 tenant = (team.org_id, team.project_id) if team else ()
                 return await database.run(lambda db: db.column(statement, **values), *tenant)

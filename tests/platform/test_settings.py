@@ -14,8 +14,3 @@ def test_a_bad_setting_is_named_and_no_secret_is_quoted(name, value):
     with pytest.raises(StartupError, match=f"^TRACEDESK_{name} ") as refusal:
         Settings.from_environment({f"TRACEDESK_{name}": value})
     assert "hunter2" not in str(refusal.value)
-
-
-def test_settings_reach_a_worker_unchanged():
-    settings = Settings(smtp_url="smtps://a%40b:c@mail.example.com:465", open_signup=True, session_idle_minutes=5)
-    assert Settings.from_environment(settings.as_environment()) == settings

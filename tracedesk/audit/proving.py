@@ -14,11 +14,12 @@ from tracedesk.audit.entries import COLUMNS, Event, Row, Secrets, rfc3339
 from tracedesk.audit.recording import log_of, record
 from tracedesk.audit.schemas import ExportQuery, PublicKey, PublicKeys, Verification
 from tracedesk.platform.access import Actor
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Conflict, Invalid
 from tracedesk.platform.http import downloads
 from tracedesk.platform.models import now
 from tracedesk.platform.paging import Where
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.platform.settings import Settings
 
 _AT_ONCE = 1000

@@ -7,9 +7,10 @@ from tracedesk.audit.actions import Action
 from tracedesk.audit.entries import COLUMNS, Row
 from tracedesk.audit.recording import log_of
 from tracedesk.audit.schemas import EntryPage, EntryQuery, LogChoice
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Invalid, NotFound
 from tracedesk.platform.paging import Listing, Seq, Where
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.platform.schemas import Time
 from tracedesk.platform.settings import Settings
 

@@ -34,7 +34,7 @@ async def record(
     """Into the log of the transaction's project, or of its organisation if it has none or `org_wide`."""
     if not action.details.issuperset(details):
         raise ValueError(f"{action.verb} may not carry {sorted(details.keys() - action.details)}")
-    await db.execute(
+    await db.defer(
         _INSERT,
         log=db.org_id if org_wide else log_of(db),
         org=db.org_id,

@@ -8,7 +8,8 @@ from tracedesk.audit import chain
 from tracedesk.audit.entries import EVENT_COLUMNS, Row, Secrets
 from tracedesk.audit.recording import log_of
 from tracedesk.audit.webhooks import subscribing
-from tracedesk.platform.database import Batch, Database, Db
+from tracedesk.platform.batches import Batch
+from tracedesk.platform.database import Database, Db
 from tracedesk.platform.settings import Settings
 
 AT_ONCE = 250
@@ -98,10 +99,8 @@ async def _seal(db: Db, secrets: Secrets, upto: int) -> int:
         row.seq, row.prev_hash = seq, previous
         row.hash = previous = bytes.fromhex(chain.hash_of(row.entry()))
         row.mac = secrets.mac(log, row.hash)
-    await db.execute(_APPEND, log=log, **_SEALED.of(rows))
+    await db.defer(_APPEND, log=log, **_SEALED.of(rows))
     last = rows[-1]
-    await db.execute(
-        _ADVANCE, log=log, seq=last.seq, hash=last.hash, mac=_mac_of_head(db, secrets, last.seq, last.hash)
-    )
+    await db.defer(_ADVANCE, log=log, seq=last.seq, hash=last.hash, mac=_mac_of_head(db, secrets, last.seq, last.hash))
     await subscribing.owe_deliveries(db, rows)
     return len(rows)

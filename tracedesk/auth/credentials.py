@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from tracedesk.auth.sessions import COOKIE, IS_LIVE, lifetimes
 from tracedesk.auth.tokens import token_hash
+from tracedesk.platform import logs
 from tracedesk.platform.access import Actor, Permission, Role, leading_role, permissions_of
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Forbidden, Unauthenticated
 from tracedesk.platform.http.parsing import HttpRequest
-from tracedesk.platform.schemas import new_id
 from tracedesk.tenants.models import PLAN_IN_FORCE
 from tracedesk.tenants.standing import refuse_suspended
 
@@ -89,7 +89,7 @@ def anonymous(request: HttpRequest) -> Actor:
         type="anonymous",
         ip=client[0] if client else None,
         user_agent=request.headers.get("user-agent", "")[:300] or None,
-        request_id=new_id(),
+        request_id=logs.request_id.get(),
     )
 
 

@@ -3,36 +3,32 @@
 import asyncio
 import errno
 import functools
-import os
 import signal
 import socket
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
 
-import uvicorn
 from msgspec.structs import replace
-from uvicorn.supervisors import Multiprocess
 
 from tracedesk.auth.setting_up import setup_token
+from tracedesk.cli import workers
 from tracedesk.demo.seeding import add_sample_project
 from tracedesk.platform import data_folder
 from tracedesk.platform.database import Database
 from tracedesk.platform.errors import StartupError as StartupError
+from tracedesk.platform.logs import start_logging
 from tracedesk.platform.migrating import prepare_database
-from tracedesk.platform.settings import Settings, networks
+from tracedesk.platform.settings import Settings
 from tracedesk.tenants import plans
 
-SHUTDOWN_SECONDS = 10
+if TYPE_CHECKING:
+    from tracedesk.platform.embedded.cluster import Cluster
 
 say = functools.partial(print, flush=True)
 _interrupted = threading.Event()
-
-
-class _Server(uvicorn.Server):
-    async def on_tick(self, counter: int) -> bool:
-        return _interrupted.is_set() or await super().on_tick(counter)
 
 
 def _interrupt(_signal: int, _frame: object) -> None:
@@ -40,7 +36,8 @@ def _interrupt(_signal: int, _frame: object) -> None:
     raise KeyboardInterrupt
 
 
-def launch(data_dir: str | None, host: str, port: int, workers: int, *, demo: bool) -> None:
+def launch(data_dir: str | None, host: str, port: int, worker_count: int | None, *, demo: bool) -> None:
+    start_logging()
     settings = Settings.from_environment()
     settings = replace(settings, data_dir=data_dir or settings.data_dir)
     plans.use_file(settings.plans_file)
@@ -55,10 +52,9 @@ def launch(data_dir: str | None, host: str, port: int, workers: int, *, demo: bo
             settings, secret_key=settings.secret_key or data_folder.kept_secret_key(settings.data_folder)
         )
         kept_in = "" if settings.database_url else f" Its data is in {settings.data_folder}."
-        if not settings.database_url:
-            settings = replace(
-                settings, database_url=running.enter_context(_embedded_database(settings)), migration_url=""
-            )
+        cluster = None if settings.database_url else running.enter_context(_embedded_database(settings))
+        if cluster:
+            settings = replace(settings, database_url=cluster.url, migration_url="")
         prepare_database(settings)
         token = asyncio.run(_first_run(settings, demo=demo))
 
@@ -67,7 +63,15 @@ def launch(data_dir: str | None, host: str, port: int, workers: int, *, demo: bo
         say(f"Tracedesk is at {settings.address} (Ctrl-C stops it).{behind}{kept_in}")
         if token:
             say(f"Create your account with this one-time set-up link:\n\n  {settings.address}/setup#token={token}\n")
-        _serve(replace(settings, migration_url=""), listener, workers)
+
+        def keep_running() -> None:
+            if _interrupted.is_set():
+                raise KeyboardInterrupt
+            if cluster:
+                cluster.revive()
+
+        count = worker_count or workers.usual_count()
+        workers.supervise(replace(settings, migration_url=""), listener, count, keep_running)
 
 
 @contextmanager
@@ -85,17 +89,17 @@ def _bound_socket(host: str, port: int) -> Iterator[socket.socket]:
 
 
 @contextmanager
-def _embedded_database(settings: Settings) -> Iterator[str]:
+def _embedded_database(settings: Settings) -> Iterator["Cluster"]:
     if sys.platform == "win32":
         raise StartupError("the embedded PostgreSQL needs Linux, macOS or WSL; set TRACEDESK_DATABASE_URL instead")
     from tracedesk.platform.embedded import cluster, download
 
-    with cluster.running_cluster(download.postgres_programs(settings, say), settings.data_folder) as url:
-        yield url
+    with cluster.running_cluster(download.postgres_programs(settings, say), settings.data_folder) as running:
+        yield running
 
 
 async def _first_run(settings: Settings, *, demo: bool) -> str | None:
-    database = Database(settings.database_url)
+    database = Database(settings)
     try:
         if demo and await database.run(add_sample_project):
             say("Added a sample project. Everything in it is invented.")
@@ -107,25 +111,3 @@ async def _first_run(settings: Settings, *, demo: bool) -> str | None:
 def _address(host: str, port: int) -> str:
     host = "localhost" if host in ("0.0.0.0", "::", "") else host
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def _serve(settings: Settings, listener: socket.socket, workers: int) -> None:
-    os.environ.update(settings.as_environment())  # where each worker reads them
-    config = uvicorn.Config(
-        "tracedesk.app:create_app",
-        factory=True,
-        workers=workers,
-        log_level="warning",
-        access_log=False,
-        server_header=False,
-        ws="none",
-        proxy_headers=bool(settings.trusted_proxies),
-        forwarded_allow_ips=[str(network) for network in networks(settings.trusted_proxies)],
-        timeout_keep_alive=75,  # longer than exporters and proxies keep an idle connection
-        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
-        timeout_worker_healthcheck=60,
-    )
-    if workers > 1:
-        Multiprocess(config, sockets=[listener]).run()
-    else:
-        _Server(config).run(sockets=[listener])

@@ -13,9 +13,9 @@ from tracedesk.cli.output import printable
 )
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=4318, show_default=True, help="0 picks a free one.")
-@click.option("--workers", type=click.IntRange(1, 64), default=1, show_default=True, help="Server processes.")
+@click.option("--workers", type=click.IntRange(1, 64), help="Server processes.  [default: one a core, up to 4]")
 @click.option("--demo", is_flag=True, help="Add a sample project of invented conversations.")
-def serve(data_dir: str | None, host: str, port: int, workers: int, demo: bool) -> None:
+def serve(data_dir: str | None, host: str, port: int, workers: int | None, demo: bool) -> None:
     """Run the server, and its own PostgreSQL unless TRACEDESK_DATABASE_URL names one."""
     try:
         # Imported here, so that the other commands start without loading the server.

@@ -12,7 +12,8 @@ from tracedesk.audit.recording import record
 from tracedesk.datasets.declaring import dataset_named, locked_or_new
 from tracedesk.datasets.schemas import Case, CasePage, CasesChanged, Dataset, NewCase
 from tracedesk.platform.access import Actor
-from tracedesk.platform.database import Batch, Db
+from tracedesk.platform.batches import Batch
+from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Invalid, NotFound
 from tracedesk.platform.paging import Listing, PageQuery, Seq, Where
 

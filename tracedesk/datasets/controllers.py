@@ -18,7 +18,7 @@ from tracedesk.datasets.schemas import (
 from tracedesk.platform.access import Actor, Feature, Permission
 from tracedesk.platform.confirming import ConfirmQuery, Deletion
 from tracedesk.platform.database import Db
-from tracedesk.platform.http.parsing import MIB
+from tracedesk.platform.http.admission import MIB
 from tracedesk.platform.http.replies import Reply
 from tracedesk.platform.http.routing import Routes
 from tracedesk.platform.paging import PageQuery

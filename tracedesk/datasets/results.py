@@ -5,8 +5,9 @@ from collections import defaultdict
 from tracedesk.datasets.cases import AT_VERSION, list_cases
 from tracedesk.datasets.schemas import Attempt, Run, RunItem, RunItemPage, RunItemQuery, RunSummary, ScoreSummary
 from tracedesk.platform.access import Actor
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.paging import Listing, PageFields, Where
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.platform.schemas import Id, Time
 from tracedesk.scores.reading import current_on_traces
 from tracedesk.traces.costs import TOTAL_COST

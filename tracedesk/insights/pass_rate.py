@@ -17,9 +17,10 @@ from tracedesk.insights.labels import human_label
 from tracedesk.insights.sampling import on_targets
 from tracedesk.insights.statistics import Z, corrected_rate
 from tracedesk.insights.trust_schemas import PassRate, PassRateQuery
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import Where
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.queues import rubric
 from tracedesk.queues.counting import counts_of
 from tracedesk.queues.finding import QueueRow

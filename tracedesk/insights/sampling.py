@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from tracedesk.insights.labels import GIVEN_COLUMNS, Given, by_target
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import Where
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.queues.targets import Pointer
 from tracedesk.scores.models import LOT
 

@@ -13,8 +13,9 @@ from tracedesk.operating.schemas import (
     OrganisationSearch,
     Search,
 )
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.paging import Listing, Where
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.platform.schemas import Id
 from tracedesk.tenants import metering
 from tracedesk.tenants.models import PLAN_IN_FORCE

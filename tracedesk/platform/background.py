@@ -1,12 +1,11 @@
 """Work that every server process does beside its requests."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable
 
-POLL_SECONDS = 0.5
+from tracedesk.platform.logs import kind_of, log
 
-log = logging.getLogger("tracedesk")
+POLL_SECONDS = 0.5
 
 
 async def forever(what: str, step: Callable[[], Awaitable[object]]) -> None:
@@ -17,6 +16,6 @@ async def forever(what: str, step: Callable[[], Awaitable[object]]) -> None:
             found_work, failing = await step(), False
         except Exception as error:  # the database may be away for a while; this task must outlive that
             if not failing:
-                log.warning("%s is waiting: %s", what, type(error).__name__)
+                log.warning("%s is waiting: %s", what, kind_of(error))
             found_work, failing = False, True
         await asyncio.sleep(0 if found_work else POLL_SECONDS)

@@ -1,33 +1,34 @@
-"""Connections and transactions. SQL runs on psycopg directly; repositories share its transaction."""
+"""Transactions. SQL runs on psycopg directly; repositories share its transaction."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, TypeVar, cast
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from operator import itemgetter
+from typing import Any, TypeVar
 from uuid import UUID
 
-import msgspec
 import psycopg
 from advanced_alchemy.repository import SQLAlchemyAsyncRepository
-from psycopg.abc import Buffer
-from psycopg.adapt import Loader
-from psycopg.pq import Format, TransactionStatus
-from psycopg.rows import AsyncRowFactory, class_row, scalar_row
-from psycopg.types.json import set_json_dumps, set_json_loads
+from psycopg.pq import TransactionStatus
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession, create_async_engine
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from tracedesk.platform.connections import Connection, Pool
+from tracedesk.platform.pipeline import REPLAN, Pipeline
+from tracedesk.platform.settings import Settings
 
 APP_ROLE = "tracedesk_app"
-POOL_SIZE = 12
-POOL_WAIT_SECONDS = 15
 ATTEMPTS = 3
-# Starts a statement whose best plan depends on its values, so that it is never prepared.
-REPLAN = "/* replan */ "
-
+# Set in each transaction, since behind a pooler the next one may have another connection.
 # A plan prepared while a table was small is kept as the table grows, so it must not be a scan of the whole.
-_BEGIN = f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL ROLE {APP_ROLE}; SET LOCAL enable_seqscan = off; "
+_CONFINE = f"""
+SELECT set_config('role', '{APP_ROLE}', true), set_config('statement_timeout', %(timeout)s, true),
+       set_config('tracedesk.org_id', %(org)s, true), set_config('tracedesk.project_id', %(project)s, true),
+       set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)
+"""
+_IN_A_TRANSACTION = (TransactionStatus.INTRANS, TransactionStatus.INERROR)
 
 T = TypeVar("T")
 Repository = TypeVar("Repository", bound=SQLAlchemyAsyncRepository[Any])
-Driver = psycopg.AsyncConnection[Any]
 
 
 class Db:
@@ -42,47 +43,59 @@ class Db:
         self.project_id = project_id
         self.commit_was_sent = False
         self._atomic = atomic
-        self._connection: AsyncConnection | None = None
-        self._driver: Driver | None = None
+        self._connection: Connection | None = None
         self._session: AsyncSession | None = None
 
     async def execute(self, sql: str, /, **params: Any) -> int:
         """Returns the number of rows affected."""
-        return (await self._cursor(scalar_row, sql, params)).rowcount
+        return (await (await self._add(sql, params)).run()).command_tuples or 0
+
+    async def defer(self, sql: str, /, **params: Any) -> None:
+        """It runs just before the next statement, or the commit, in the same round trip. Its error is raised there."""
+        pipeline = await self._add(sql, params)
+        if self._session or not self._atomic:  # a repository's statements would overtake it
+            await pipeline.run()
 
     async def all(self, row: type[T], sql: str, /, **params: Any) -> list[T]:
-        return await (await self._cursor(class_row(row), sql, params)).fetchall()
+        pipeline = await self._add(sql, params)
+        result = await pipeline.run()
+        names = [(result.fname(column) or b"").decode() for column in range(result.nfields)]
+        return pipeline.rows(result, lambda values: row(**dict(zip(names, values, strict=False))))
 
     async def first(self, row: type[T], sql: str, /, **params: Any) -> T | None:
-        return await (await self._cursor(class_row(row), sql, params)).fetchone()
+        return next(iter(await self.all(row, sql, **params)), None)
 
     async def value(self, sql: str, /, **params: Any) -> Any:
         """The first column of the first row, or None."""
-        return await (await self._cursor(scalar_row, sql, params)).fetchone()
+        return next(iter(await self.column(sql, **params)), None)
 
     async def column(self, sql: str, /, **params: Any) -> list[Any]:
-        return await (await self._cursor(scalar_row, sql, params)).fetchall()
+        pipeline = await self._add(sql, params)
+        return pipeline.rows(await pipeline.run(), itemgetter(0))
 
     async def take_turns(self, subject: str, *, shared: bool = False) -> None:
-        """Wait until no other transaction is working on `subject`, and keep it until this one ends.
+        """The next statement waits until no other transaction is working on `subject`, which is then this one's.
 
         Those that say `shared` do not wait for each other.
         """
         lock = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
-        await self.execute(f"SELECT {lock}(hashtextextended(%(subject)s, 0))", subject=subject)
+        await self.defer(f"SELECT {lock}(hashtextextended(%(subject)s, 0))", subject=subject)
 
     async def repository(self, kind: type[Repository]) -> Repository:
-        await self._open()
-        self._session = self._session or AsyncSession(self._connection, expire_on_commit=False)
+        connection = await self._open()
+        if connection.pipeline.waiting:
+            await connection.pipeline.run()
+        self._session = self._session or AsyncSession(connection.for_repositories, expire_on_commit=False)
         fresh = {"populate_existing": True}  # a row read again under a lock must not come from memory
         return kind(session=self._session, auto_refresh=False, wrap_exceptions=False, execution_options=fresh)
 
     async def enter(self, org_id: str | None, project_id: str | None = None) -> None:
         """Carry on inside another tenant. For calls that create one, or that reach several."""
         if (org_id, project_id) != (self.org_id, self.project_id):
-            driver = await self._open()
+            connection = await self._open()
             self.org_id, self.project_id = org_id, project_id
-            await driver.execute(self._confinement(), prepare=False)
+            self._confine(connection)
+            await connection.pipeline.run()
 
     async def apart(self, work: Callable[["Db"], Awaitable[T]]) -> T:
         """In a transaction of its own, in the same tenant. For what goes on after this one has ended."""
@@ -90,67 +103,65 @@ class Db:
 
     async def commit(self) -> None:
         """Commit and give the connection back. A later statement starts a new transaction."""
-        if self._driver and self._atomic:
-            driver = await self._open()
-            if driver.info.transaction_status != TransactionStatus.INTRANS:
-                # PostgreSQL would answer COMMIT with a silent rollback.
+        if self._connection and self._atomic:
+            pipeline = await self._add("COMMIT", {})
+            was_sent, self.commit_was_sent = self.commit_was_sent, True
+            try:
+                outcome = (await pipeline.run()).command_status
+            except psycopg.errors.DeadlockDetected:  # in a deferred statement, so that COMMIT was never reached
+                self.commit_was_sent = was_sent
+                raise
+            if outcome != b"COMMIT":
                 raise psycopg.InternalError("the transaction had already failed")
-            self.commit_was_sent = True
-            await driver.commit()
         await self.close()
 
     async def close(self) -> None:
         """Roll back whatever is not committed."""
-        connection, driver, session = self._connection, self._driver, self._session
-        self._connection = self._driver = self._session = None
-        if connection is None or driver is None:
+        connection, session = self._connection, self._session
+        self._connection = self._session = None
+        if connection is None:
             return
+        connection.pipeline.waiting.clear()
+        libpq = connection.driver.pgconn
         try:
-            if driver.info.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
-                await driver.rollback()
+            with suppress(psycopg.OperationalError, DBAPIError):  # a lost connection has rolled back already
+                if libpq.transaction_status in _IN_A_TRANSACTION and not libpq.pipeline_status:
+                    connection.pipeline.add(REPLAN + "ROLLBACK", {})
+                    await connection.pipeline.run()
+                if session:
+                    await session.close()
         finally:
-            if driver.info.transaction_status != TransactionStatus.IDLE:
-                await connection.invalidate()
-            if session:
-                await session.close()
-            await connection.close()
+            await self.database.pool.give_back(connection)
 
-    async def _cursor(self, rows: AsyncRowFactory[T], sql: str, params: dict[str, Any]) -> psycopg.AsyncCursor[T]:
+    async def _add(self, sql: str, params: dict[str, Any]) -> Pipeline:
         params["project"] = self.project_id
-        cursor = (await self._open()).cursor(row_factory=rows, binary=True)
-        return await cursor.execute(sql, params, prepare=False if sql.startswith(REPLAN) else None)
+        pipeline = (await self._open()).pipeline
+        pipeline.add(sql, params)
+        return pipeline
 
-    async def _open(self) -> Driver:
-        if self._driver is None:
-            self._connection = await self.database.engine.connect()
-            pooled = cast(Any, self._connection.sync_connection).connection
-            self._driver = cast(Driver, pooled.driver_connection)
+    async def _open(self) -> Connection:
+        if self._connection is None:
+            self._connection = await self.database.pool.take(self.project_id or self.org_id)
             if self._atomic:
-                await self._driver.execute(_BEGIN + self._confinement(), prepare=False)
+                self._connection.pipeline.add("BEGIN ISOLATION LEVEL READ COMMITTED", {})
+                self._confine(self._connection)
         elif self._session:
             await self._session.flush()
-        return self._driver
+        return self._connection
 
-    def _confinement(self) -> str:
-        # SET LOCAL takes no parameters, but unlike set_config() it reaches the workers of a sharded database.
-        org, project = (UUID(id).hex if id else "" for id in (self.org_id, self.project_id))
-        return f"SET LOCAL tracedesk.org_id = '{org}'; SET LOCAL tracedesk.project_id = '{project}'"
+    def _confine(self, connection: Connection) -> None:
+        tenant = {"org": self.org_id or "", "project": self.project_id or ""}
+        connection.pipeline.add(_CONFINE, tenant | {"timeout": self.database.statement_timeout})
+        if connection.is_to_shards:  # only SET LOCAL reaches them, and it takes no parameters
+            settings = [f"tracedesk.{kind}_id = '{id and UUID(id).hex}'" for kind, id in tenant.items()]
+            for setting in (*settings, "enable_seqscan = off", "jit = off"):
+                connection.pipeline.add(f"{REPLAN}SET LOCAL {setting}", {})
 
 
 class Database:
-    def __init__(self, url: str) -> None:
-        self.engine = create_async_engine(
-            "postgresql+psycopg://",
-            async_creator=lambda: _connect(url),
-            isolation_level="AUTOCOMMIT",  # Db sends BEGIN itself, with the tenant, in one round trip
-            pool_size=POOL_SIZE,
-            max_overflow=0,
-            pool_timeout=POOL_WAIT_SECONDS,
-            pool_use_lifo=True,
-            pool_reset_on_return=None,
-            hide_parameters=True,
-            use_native_hstore=False,
-        )
+    def __init__(self, settings: Settings) -> None:
+        self.pool = Pool(settings.database_url)
+        self.statement_timeout = f"{settings.statement_seconds}s"
 
     async def run(
         self,
@@ -177,7 +188,7 @@ class Database:
                     cause.sqlstate is None or cause.sqlstate.startswith(("08", "57P"))
                 )
                 if disconnected:
-                    await self.engine.dispose()  # its idle connections are surely gone too
+                    await self.pool.close_idle()  # they are surely gone too
                 passing = disconnected or isinstance(cause, psycopg.errors.DeadlockDetected)
                 if db.commit_was_sent or not passing or not attempts_left:
                     raise
@@ -187,62 +198,8 @@ class Database:
                 await db.close()
 
     async def close(self) -> None:
-        await self.engine.dispose()
+        await self.pool.close_idle()
 
 
 def driver_error(error: BaseException) -> BaseException:
     return error.orig if isinstance(error, DBAPIError) and error.orig else error
-
-
-class Batch:
-    """Sends many rows in one statement, as one array per column. (Row-level security rules out COPY.)"""
-
-    def __init__(self, **types: str) -> None:
-        self._types = types
-        self.columns = ", ".join(types)
-        # A subquery hides the length of the first from the planner, which would otherwise plan each small batch anew.
-        first, *others = map(self._array, types)
-        self.rows = f"unnest({', '.join([f'(SELECT {first})', *others])}) AS batch({self.columns})"
-        self.overwrite = ", ".join(f"{column} = excluded.{column}" for column in types)
-
-    def of(self, rows: Sequence[Any]) -> dict[str, Any]:
-        """The statement's parameters, from objects with an attribute for each column."""
-        params = {}
-        for column, type in self._types.items():
-            values = [getattr(row, column) for row in rows]
-            if type in ("json", "jsonb"):
-                values = [None if value is None else msgspec.json.encode(value).decode() for value in values]
-            params[column] = values
-        return params
-
-    def _array(self, column: str) -> str:
-        type = self._types[column]
-        if type in ("text", "uuid", "json", "jsonb"):
-            return f"%({column})b::text[]::{type}[]"  # binary, so that nothing has to be escaped
-        return f"%({column})t::{type}[]"
-
-
-class _HexLoader(Loader):
-    format = Format.BINARY
-
-    def load(self, data: Buffer) -> str:
-        return data.hex()
-
-
-class _VerbatimJsonLoader(Loader):
-    """`json` columns go into replies unparsed; `jsonb` ones are decoded."""
-
-    format = Format.BINARY
-
-    def load(self, data: Buffer) -> msgspec.Raw:
-        return msgspec.Raw(bytes(data))
-
-
-async def _connect(url: str) -> Driver:
-    driver = await psycopg.AsyncConnection.connect(url, autocommit=True, client_encoding="UTF8", connect_timeout=10)
-    set_json_dumps(msgspec.json.encode, driver)
-    set_json_loads(msgspec.json.decode, driver)
-    driver.adapters.register_loader("uuid", _HexLoader)
-    driver.adapters.register_loader("json", _VerbatimJsonLoader)
-    await driver.execute("SET TIME ZONE 'UTC'; SET jit = off")
-    return driver

@@ -68,5 +68,9 @@ class Throttled(Unavailable):
     status, code = 429, "TOO_MANY_ATTEMPTS"
 
 
+class Busy(Unavailable):
+    status, code = 429, "TOO_MANY_REQUESTS"
+
+
 class Fault(Refusal):
     status, code = 500, "INTERNAL"

@@ -1,7 +1,6 @@
 """Mail. It is queued in the transaction of the change that it tells of, and sent by whichever server is free."""
 
 import asyncio
-import logging
 import smtplib
 import ssl
 from email.message import EmailMessage
@@ -12,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from tracedesk.platform.database import Database, Db
+from tracedesk.platform.logs import kind_of, log
 from tracedesk.platform.schemas import new_id
 from tracedesk.platform.sealing import Seal
 from tracedesk.platform.settings import Settings
@@ -19,7 +19,6 @@ from tracedesk.platform.settings import Settings
 MAX_ATTEMPTS = 10  # over about eight hours
 SMTP_TIMEOUT_SECONDS = 20
 
-log = logging.getLogger("tracedesk")
 _SEAL = Seal("mail")
 # Taking a message postpones it, so that one whose sender dies is tried again.
 _TAKE = """
@@ -55,7 +54,8 @@ async def deliver_one(database: Database, settings: Settings) -> bool:
     try:
         await asyncio.to_thread(_send, settings, msgspec.json.decode(_SEAL.open(settings, waiting.message), type=Mail))
     except Exception as error:  # whatever is wrong with one message, it must leave the outbox in the end
-        log.warning("Attempt %d of %d to send a mail failed: %r", waiting.attempts, MAX_ATTEMPTS, error)
+        cause = f"{kind_of(error)} {getattr(error, 'smtp_code', '')}".strip()
+        log.warning("Attempt %d of %d to send a mail failed: %s", waiting.attempts, MAX_ATTEMPTS, cause)
         refusals = getattr(error, "recipients", {}).values()
         if waiting.attempts < MAX_ATTEMPTS and not any(code >= 500 for code, _ in refusals):
             afterwards = _RETRY

@@ -17,7 +17,9 @@ from tracedesk.platform.schemas import matching
 _PREFIX = "TRACEDESK_"
 
 _Secret = Annotated[str, Meta(min_length=32, description="at least 32 characters long")]
+_Flag = Annotated[bool, Meta(description="true or false")]
 _Minutes = Annotated[int, Meta(ge=1, le=525_600, description="a number of minutes, from 1 to 525600")]
+_Seconds = Annotated[int, Meta(ge=1, le=86_400, description="a number of seconds, from 1 to 86400")]
 _Origin = Annotated[str, matching(r"https?://[^/\s?#]+/?", "an address with no path, such as https://desk.example.com")]
 _Link = Annotated[str, matching(r"(https?://|mailto:)\S+", "an http, https or mailto address")]
 _Smtp = Annotated[
@@ -32,18 +34,23 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cache_dir: str = ""
     conda_channel: str = "conda-forge"
     url: _Origin = ""
-    listening_at: str = ""  # set by `tracedesk serve`, for its workers
+    listening_at: str = ""  # set by `tracedesk serve`
     trusted_proxies: str = ""
     database_url: str = ""
     migration_url: str = ""
     secret_key: _Secret = ""
     audit_key: _Secret = ""
     admin_token: _Secret = ""
+    metrics_token: _Secret = ""
+    access_log: _Flag = False
     smtp_url: _Smtp = ""
     mail_from: str = ""
-    open_signup: Annotated[bool, Meta(description="true or false")] = False
+    open_signup: _Flag = False
     session_idle_minutes: _Minutes = 3 * 24 * 60
     session_max_minutes: _Minutes = 30 * 24 * 60
+    statement_seconds: _Seconds = 60
+    body_seconds: _Seconds = 30
+    worker_memory_mib: Annotated[int, Meta(ge=512, description="a number of MiB, 512 or more")] = 2048
     plans_file: str = ""
     billing_url: _Link = ""
     allowed_networks: str = ""
@@ -68,9 +75,6 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         except msgspec.ValidationError as error:
             _, name, rest = explain(error, cls, "setting").split("`", 2)
             raise StartupError(_PREFIX + name.upper() + rest) from None
-
-    def as_environment(self) -> dict[str, str]:
-        return {_PREFIX + name.upper(): str(value) for name, value in msgspec.structs.asdict(self).items()}
 
     @property
     def data_folder(self) -> Path:

@@ -11,8 +11,9 @@ from msgspec import Struct
 
 from tracedesk.platform import jobs
 from tracedesk.platform.access import SYSTEM, Feature
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.models import now, on_request
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.platform.schemas import new_id
 from tracedesk.queues import filling, selecting
 from tracedesk.queues.counting import counts_of

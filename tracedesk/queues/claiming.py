@@ -41,19 +41,30 @@ _RENEW = f"""
 UPDATE queue_claims SET claimed_until = {_UNTIL}
 WHERE {OF_ITEM} AND reviewer = %(reviewer)s AND claimed_until IS NOT NULL AND (%(active)s OR claimed_until > now())
 """
+_IS_ON_OFFER = f"{_HAS_A_PLACE} AND (SELECT c.put_off_at FROM {CLAIMS_ON_I} AND c.reviewer = %(reviewer)s) IS NULL"
 _LOCK_FIRST_OPEN = f"""
-SELECT i.id FROM queue_items i WHERE {_IN_QUEUE} AND i.status = 'pending' AND {_HAS_A_PLACE}
-AND (SELECT c.put_off_at FROM {CLAIMS_ON_I} AND c.reviewer = %(reviewer)s) IS NULL
+SELECT i.id FROM queue_items i WHERE {_IN_QUEUE} AND i.status = 'pending' AND {_IS_ON_OFFER} {{}}
 ORDER BY i.seq LIMIT 1 FOR NO KEY UPDATE OF i
+"""
+_NEXT_GROUP = f"""
+SELECT i.waiting_group AS key, i.answered_by || i.skipped_by AS done_by FROM queue_items i
+WHERE {_IN_QUEUE} AND i.waiting_group {{}} ORDER BY i.waiting_group LIMIT 1
+"""
+# What a reviewer has done stays pending until others have too. It is passed over a whole group at a time.
+_PAST_OWN_WORK = f"""
+AND i.seq >= (
+    WITH RECURSIVE groups AS (
+        ({_NEXT_GROUP.format("IS NOT NULL")})
+        UNION ALL SELECT next.* FROM groups, LATERAL ({_NEXT_GROUP.format("> groups.key")}) next)
+    SELECT min((SELECT i.seq FROM queue_items i WHERE {_IN_QUEUE} AND i.waiting_group = groups.key AND {_IS_ON_OFFER}
+                ORDER BY i.seq LIMIT 1))
+    FROM groups WHERE %(reviewer)s <> ALL(done_by))
 """
 _LOCK_FIRST_PUT_OFF = f"""
 SELECT i.id FROM (SELECT item_id, put_off_at FROM {_MY_CLAIMS} AND put_off_at IS NOT NULL) later
 JOIN queue_items i ON {_IN_QUEUE} AND i.id = later.item_id
 WHERE {_HAS_A_PLACE} ORDER BY later.put_off_at LIMIT 1 FOR NO KEY UPDATE OF i
 """
-# First without waiting, so that reviewers do not queue up behind one item. An item that was passed over
-# because someone had it locked may still have a place, so the second search waits.
-_SEARCHES = (f"{_LOCK_FIRST_OPEN} SKIP LOCKED", _LOCK_FIRST_OPEN, _LOCK_FIRST_PUT_OFF)
 # The search saw the claims as they were before it had the lock, so the place is checked again.
 _TAKE = f"""
 WITH lapsed AS (
@@ -130,8 +141,11 @@ async def _claim(db: Db, actor: Actor, queue: QueueRow, reviewer: str) -> Item |
         return await get_item(db, actor, queue, held, reviewer)
     queue.refuse_if_archived("claims")
     # The planner cannot tell that nearly every pending item has a place, and might check and sort them all.
-    await db.execute("SET LOCAL enable_sort = off")
-    for search in _SEARCHES:
+    await db.defer("SET LOCAL enable_sort = off")
+    first_open = _LOCK_FIRST_OPEN.format(_PAST_OWN_WORK if queue.reviewers_per_item > 1 else "")
+    # First without waiting, so that reviewers do not queue up behind one item. An item that was passed over
+    # because someone had it locked may still have a place, so the second search waits.
+    for search in (f"{first_open} SKIP LOCKED", first_open, _LOCK_FIRST_PUT_OFF):
         while found := await db.value(search, **terms):
             if item := await _take(db, actor, queue, found, terms):
                 return item
@@ -172,6 +186,6 @@ async def end_claims(db: Db, queue: QueueRow, item: ItemRow, reviewer: str) -> N
     """After a review: the reviewer's own claim, and the newest of those for which no place is left."""
     if item.status == "pending":
         places = queue.reviewers_per_item - len(item.answered_by)
-        await db.execute(_END_SURPLUS, queue=queue.id, item=item.id, reviewer=reviewer, places=places)
+        await db.defer(_END_SURPLUS, queue=queue.id, item=item.id, reviewer=reviewer, places=places)
     else:
-        await db.execute(f"{END_CLAIMS} WHERE {OF_ITEM}", queue=queue.id, item=item.id)
+        await db.defer(f"{END_CLAIMS} WHERE {OF_ITEM}", queue=queue.id, item=item.id)

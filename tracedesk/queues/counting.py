@@ -41,7 +41,7 @@ async def start_counts(db: Db, queue_id: str) -> None:
 
 async def adjust(db: Db, queue_id: str, change: Mapping[str, int], *, seq: int = 0) -> None:
     """Neighbouring items are worked at the same time, so `seq` sends them to different slots."""
-    await db.execute(_ADJUST, queue=queue_id, slot=seq % SLOTS, **{state: change.get(state, 0) for state in STATES})
+    await db.defer(_ADJUST, queue=queue_id, slot=seq % SLOTS, **{state: change.get(state, 0) for state in STATES})
 
 
 async def counts_of(db: Db, queue_id: str) -> Counts:

@@ -7,7 +7,8 @@ from msgspec.structs import asdict
 from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import record
 from tracedesk.platform.access import Actor
-from tracedesk.platform.database import Batch, Db
+from tracedesk.platform.batches import Batch
+from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Invalid
 from tracedesk.platform.schemas import new_id
 from tracedesk.queues import counting

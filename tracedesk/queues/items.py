@@ -6,10 +6,11 @@ from typing import Any, Literal
 from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import record
 from tracedesk.platform.access import Actor
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.errors import NotFound
 from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import Listing, Seq, Where
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.queues import reviewers
 from tracedesk.queues.counting import Tally, counts_of
 from tracedesk.queues.finding import QueueRow, is_confined

@@ -8,6 +8,7 @@ from sqlalchemy import (
     JSON,
     BigInteger,
     CheckConstraint,
+    Computed,
     Double,
     Index,
     SmallInteger,
@@ -33,6 +34,7 @@ from tracedesk.platform.models import (
 # To callers, a disputed item is a pending one with a mark.
 STATES = ("pending", "disputed", "completed", "skipped")
 IS_OPEN = "status IN ('pending', 'disputed')"
+_GROUP = "CASE WHEN status = 'pending' THEN hash_array_extended(answered_by || skipped_by, 0) END"
 
 
 class Queue(ProjectModel):
@@ -129,6 +131,7 @@ class Item(_InQueue):
         project_index("items_in_order", "queue_id", "seq", where=on_request("added_at")),
         *(project_index(f"items_{s}", "queue_id", "seq", where=f"status = '{s}'") for s in STATES[1:]),
         project_index("items_open", "queue_id", "seq", where=IS_OPEN),
+        project_index("items_by_group", "queue_id", "waiting_group", "seq", where="waiting_group IS NOT NULL"),
     )
 
     id: Mapped[str] = mapped_column(HexId, primary_key=True)
@@ -145,6 +148,8 @@ class Item(_InQueue):
     # Who has a current review of it. Kept here, under the item's lock, so that `next` need not read reviews.
     answered_by: Mapped[list[str]] = mapped_column(ARRAY(Text), server_default="{}")
     skipped_by: Mapped[list[str]] = mapped_column(ARRAY(Text), server_default="{}")
+    # The same for all pending items that the same reviewers have seen to.
+    waiting_group: Mapped[int | None] = mapped_column(BigInteger, Computed(_GROUP, persisted=True))
     completed_by: Mapped[str | None] = mapped_column(Exact)
     completed_at: Mapped[datetime | None] = mapped_column(Timestamp)
     skip_reason: Mapped[str | None] = mapped_column(Text)

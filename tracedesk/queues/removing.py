@@ -8,8 +8,9 @@ from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import record
 from tracedesk.platform import confirming
 from tracedesk.platform.access import Actor
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.paging import Where
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.queues import counting, reviews
 from tracedesk.queues.finding import QueueRow, queue_named
 from tracedesk.queues.items import IN_QUEUE, lock_item, record_for_item

@@ -94,7 +94,7 @@ async def save(db: Db, actor: Actor, queue: QueueRow, item: ItemRow, review: Rev
     fields.update(
         answers=as_json(review.answers), correction=as_json(review.correction), dataset_case=as_json(waiting_case)
     )
-    await db.execute(_INSERT, queue=queue.id, item=item.id, **fields)
+    await db.defer(_INSERT, queue=queue.id, item=item.id, **fields)
     if review.published:
         await _make_known(db, actor, [review])
 

@@ -7,9 +7,10 @@ from psycopg.types.json import Jsonb
 
 from tracedesk.audit.actions import Action
 from tracedesk.platform.access import Actor
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import Where
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.platform.schemas import new_id
 from tracedesk.queues import filling
 from tracedesk.queues.finding import QueueRow

@@ -5,7 +5,8 @@ from decimal import Decimal
 
 from tracedesk.audit.actions import Action
 from tracedesk.platform.access import Actor
-from tracedesk.platform.database import Batch, Db
+from tracedesk.platform.batches import Batch
+from tracedesk.platform.database import Db
 from tracedesk.queues import claiming, counting, reviews
 from tracedesk.queues.finding import QueueRow, with_rules_held
 from tracedesk.queues.items import IN_QUEUE, ROW_COLUMNS, ItemRow, State, record_for_item
@@ -110,7 +111,7 @@ async def save_item(db: Db, queue: QueueRow, item: ItemRow, state: State, standi
     kept = {
         name: getattr(item, name) for name in ("status", "answered_by", "skipped_by", "completed_by", "skip_reason")
     }
-    await db.execute(_SAVE, queue=queue.id, item=item.id, **kept)
+    await db.defer(_SAVE, queue=queue.id, item=item.id, **kept)
     if state != before:
         await counting.adjust(db, queue.id, {before: -1, state: 1}, seq=item.seq)
 

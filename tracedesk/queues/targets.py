@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from tracedesk.platform.database import Batch
+from tracedesk.platform.batches import Batch
 from tracedesk.queues.item_schemas import Item
 from tracedesk.queues.schemas import Target, TargetType
 

@@ -13,9 +13,10 @@ from psycopg.types.json import Jsonb
 
 from tracedesk.platform import confirming, jobs
 from tracedesk.platform.access import SYSTEM
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.errors import NotFound
 from tracedesk.platform.models import hashed, now, on_request
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.platform.schemas import Output, new_id
 from tracedesk.queues.filling import targets_of
 from tracedesk.retention.reach import OWN, Reach

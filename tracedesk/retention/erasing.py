@@ -11,8 +11,9 @@ from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import record
 from tracedesk.platform import confirming
 from tracedesk.platform.access import Actor
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.models import hashed, on_request
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.queues.filling import targets_of
 from tracedesk.retention import deleting
 from tracedesk.retention.reach import OWN, Reach

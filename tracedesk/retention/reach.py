@@ -4,9 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 from tracedesk.platform.access import Actor
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import Where
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.queues.removing import delete_items
 from tracedesk.traces import media
 

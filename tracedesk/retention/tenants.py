@@ -1,6 +1,5 @@
 """Deleting a project, which can be restored for a week, and an organisation, which cannot."""
 
-import logging
 from collections import Counter
 from datetime import timedelta
 
@@ -8,9 +7,11 @@ from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import record
 from tracedesk.platform import confirming, jobs
 from tracedesk.platform.access import SYSTEM, Actor
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Conflict, NotFound
+from tracedesk.platform.logs import log
 from tracedesk.platform.models import now, project_tables
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.platform.schemas import new_id
 from tracedesk.retention.reach import OWN
 from tracedesk.tenants import organising
@@ -22,7 +23,6 @@ ROWS_AT_ONCE = 5000
 # A request that was let in just before the organisation went may still commit.
 SECOND_PASS_AFTER = timedelta(minutes=10)
 
-log = logging.getLogger("tracedesk")
 _PURGE_PROJECT, _PURGE_LOG = "project purge", "organisation purge"
 _COUNTED = {
     "traces": "traces",

@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, CheckConstraint, Double, Index, Text, UniqueConstraint, false, text
+from sqlalchemy import JSON, CheckConstraint, Computed, Double, Index, Text, UniqueConstraint, false, text
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -19,6 +19,10 @@ from tracedesk.platform.models import (
 
 # An arbitrary order of targets, the same each time. Its start is a random sample, however many there are.
 LOT = "hashtext(COALESCE(trace_id::text, session_id))"
+# Always true, and like `on_request` it keeps two indexes for the queries that repeat it.
+BY_ANSWER = "length(name) > 0"
+CHOICE_LENGTH = 100
+_CHOICE = f"CASE WHEN string_values IS NULL THEN left(string_value, {CHOICE_LENGTH}) ELSE '' END"
 
 
 class ScoreConfig(ProjectModel):
@@ -59,6 +63,8 @@ class Score(ProjectModel):
             postgresql_where=text(f"NOT superseded AND {on_request('written_at')}"),
         ),
         project_index("scores_by_arrival", "written_at", where=on_request("written_at")),
+        project_index("scores_by_answer", "name", "choice", "value", where=BY_ANSWER),
+        project_index("scores_by_verdict", "verdict", where=f"verdict IS NOT NULL AND {BY_ANSWER}"),
         project_index("scores_by_trace", "trace_id", "name", where="trace_id IS NOT NULL"),
         project_index("scores_by_observation", "observation_id", where="observation_id IS NOT NULL"),
         project_index("scores_by_session", "session_id", where="session_id IS NOT NULL"),
@@ -77,6 +83,8 @@ class Score(ProjectModel):
     string_value: Mapped[str | None] = mapped_column(Text)
     # Of a multiple choice; `string_value` then lists the same, for reading.
     string_values: Mapped[list[str] | None] = mapped_column(JSONB)
+    # The start of `string_value`, short enough to index. Of a multiple choice it is empty.
+    choice: Mapped[str | None] = mapped_column(Exact, Computed(_CHOICE, persisted=True))
     verdict: Mapped[str | None] = mapped_column(Text)
     comment: Mapped[str | None] = mapped_column(Text)
     metadata_: Mapped[Any | None] = mapped_column("metadata", JSON)

@@ -7,10 +7,11 @@ import msgspec
 
 from tracedesk.auth.naming import name_accounts
 from tracedesk.platform.access import Actor
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.errors import NotFound
 from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import MAX_PAGE, Listing, Where
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.platform.schemas import Id, Time
 from tracedesk.scores.schemas import HUMAN_REVIEW, QUEUE_ID, Author, Score, ScorePage, ScoreQuery, ScoreRow
 

@@ -8,8 +8,10 @@ from msgspec.structs import replace
 
 from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import record
+from tracedesk.platform import jsontext
 from tracedesk.platform.access import Actor, Permission
-from tracedesk.platform.database import Batch, Db
+from tracedesk.platform.batches import Batch
+from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Conflict, Invalid
 from tracedesk.platform.models import hashed, now, on_request
 from tracedesk.platform.schemas import new_id
@@ -36,6 +38,7 @@ AND (batch.session_id IS NULL
          WHERE project_id = %(project)s AND session_id = batch.session_id AND {on_request("timestamp")} LIMIT 1))
 ORDER BY id
 """
+_INSERT_NEW = f"{_INSERT} ON CONFLICT (project_id, id) DO NOTHING RETURNING id"
 
 
 async def checked_rows(db: Db, actor: Actor, scores: list[NewScore]) -> list[ScoreRow]:
@@ -67,7 +70,7 @@ def signed_row(actor: Actor, score: NewScore, config: Config | None) -> ScoreRow
         name=score.name,
         data_type=data_type,
         value=None if score.value is None else float(score.value),
-        string_value=", ".join(choices) if choices else score.string_value,
+        string_value=", ".join(map(_told_apart, choices)) if choices else score.string_value,
         string_values=choices,
         verdict=score.verdict or rules.verdict_of(score, config),
         comment=score.comment or None,
@@ -82,9 +85,13 @@ def signed_row(actor: Actor, score: NewScore, config: Config | None) -> ScoreRow
     )
 
 
-async def insert_rows(db: Db, rows: list[ScoreRow]) -> list[str]:
-    """Returns the ids of those that were not there yet."""
-    return await db.column(f"{_INSERT} ON CONFLICT (project_id, id) DO NOTHING RETURNING id", **_BATCH.of(rows))
+def _told_apart(choice: str) -> str:
+    """Quoted if need be, so that no two sets of choices read the same."""
+    return jsontext.dumps(choice) if "," in choice or choice.startswith('"') else choice
+
+
+async def insert_rows(db: Db, rows: list[ScoreRow]) -> None:
+    await db.defer(_INSERT_NEW, **_BATCH.of(rows))
 
 
 async def post_scores(db: Db, actor: Actor, scores: list[NewScore]) -> list[str]:
@@ -95,7 +102,10 @@ async def post_scores(db: Db, actor: Actor, scores: list[NewScore]) -> list[str]
         if uses > 1:
             raise Invalid(f"the id {id} is given to more than one score")
     rows = await checked_rows(db, actor, scores)
-    inserted = set(await insert_rows(db, rows))
+    if not any(score.id for score in scores):
+        await insert_rows(db, rows)
+        return [row.id for row in rows]
+    inserted = set(await db.column(_INSERT_NEW, **_BATCH.of(rows)))
     if again := {row.id: (row, score) for row, score in zip(rows, scores, strict=True) if row.id not in inserted}:
         await _replace(db, actor, again)
     return [row.id for row in rows]

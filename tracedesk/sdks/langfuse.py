@@ -11,7 +11,9 @@ from tracedesk.audit.actions import NEW_DATA, Action
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Conflict, Forbidden, Invalid
-from tracedesk.platform.http.parsing import BodyReader, HttpRequest, convert
+from tracedesk.platform.http.admission import Admission
+from tracedesk.platform.http.bodies import BodyReader
+from tracedesk.platform.http.parsing import HttpRequest, convert
 from tracedesk.platform.http.replies import respond
 from tracedesk.platform.http.routing import Routes, public_address
 from tracedesk.platform.schemas import Done, Id, matching
@@ -53,9 +55,11 @@ class MediaOffer(Struct, rename={"sha256": "sha256Hash", "trace_id": "traceId"})
 
 
 @route("POST /otel/v1/traces", Permission.SEND_TRACES, max_body=MAX_OTLP_BODY, unrecorded=NEW_DATA)
-async def langfuse_export(db: Db, actor: Actor, request: HttpRequest, read_body: BodyReader) -> Response[Any]:
+async def langfuse_export(
+    db: Db, actor: Actor, request: HttpRequest, read_body: BodyReader, admission: Admission
+) -> Response[Any]:
     """The same as `/v1/traces`."""
-    return await export_traces(db, actor, request, read_body)
+    return await export_traces(db, actor, request, read_body, admission)
 
 
 @route("GET /projects", Permission.SEND_TRACES)

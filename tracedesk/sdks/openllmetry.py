@@ -12,7 +12,8 @@ from tracedesk.audit.actions import NEW_DATA
 from tracedesk.platform.access import Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Invalid
-from tracedesk.platform.http.parsing import BodyReader, HttpRequest
+from tracedesk.platform.http.bodies import BodyReader
+from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.routing import Routes, public_address
 from tracedesk.platform.schemas import Done, matching
 from tracedesk.traces import media

@@ -21,7 +21,7 @@ ON CONFLICT (org_id, month, project_id, slot) DO UPDATE SET traces = u.traces + 
 
 async def count_new_traces(db: Db, traces: int) -> None:
     if traces:
-        await db.execute(_COUNT, org=db.org_id, slot=random.randrange(SLOTS), traces=traces)
+        await db.defer(_COUNT, org=db.org_id, slot=random.randrange(SLOTS), traces=traces)
 
 
 async def traces_this_month(db: Db) -> int:

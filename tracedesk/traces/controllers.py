@@ -1,4 +1,4 @@
-import asyncio
+from functools import partial
 from typing import Any
 
 from litestar import Response
@@ -7,7 +7,9 @@ from tracedesk.audit.actions import NEW_DATA, Action
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import UnsupportedMedia
-from tracedesk.platform.http.parsing import MIB, BodyReader, HttpRequest
+from tracedesk.platform.http.admission import MIB, Admission
+from tracedesk.platform.http.bodies import BodyReader
+from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.replies import Reply
 from tracedesk.platform.http.routing import Rest, Routes
 from tracedesk.platform.paging import PageQuery
@@ -37,14 +39,16 @@ route = Routes("Traces", prefix="")
 
 
 @route(f"POST {OTLP_PATH}", Permission.SEND_TRACES, max_body=MAX_OTLP_BODY, unrecorded=NEW_DATA)
-async def export_traces(db: Db, actor: Actor, request: HttpRequest, read_body: BodyReader) -> Response[Any]:
+async def export_traces(
+    db: Db, actor: Actor, request: HttpRequest, read_body: BodyReader, admission: Admission
+) -> Response[Any]:
     """Take spans over OTLP/HTTP: protobuf or JSON, plain or gzip. A 200 means that they are committed."""
     read_spans = _READERS.get(replies.media_type(request))
     if read_spans is None:
         raise UnsupportedMedia(f"Content-Type must be {replies.PROTOBUF} or {replies.JSON}")
     body = await read_body()
-    spans, quick = read_spans(body), len(body) < _QUICK_BODY
-    delivery = ingesting.prepare(spans) if quick else await asyncio.to_thread(ingesting.prepare, spans)
+    prepare = partial(ingesting.prepare, read_spans(body))
+    delivery = prepare() if len(body) < _QUICK_BODY else await admission.compute(prepare)
     delivery = await ingesting.within_ceiling(db, actor, delivery)
     await ingesting.store(db, delivery)
     return replies.accept(request, delivery.rejected, delivery.reason)

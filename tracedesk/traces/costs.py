@@ -27,6 +27,12 @@ CASE WHEN {_NEEDS_PRICING} THEN (
     FROM (SELECT sum({COST_OF_U}) AS priced FROM {CALLS_OF_T}) calls
 ) ELSE t.reported_cost END
 """
+_DEAREST = "(SELECT coalesce(max({}), 0)::float8 / 999999 FROM model_prices WHERE project_id = %(project)s)"
+# Never less than that, even after rounding, and far quicker to work out.
+MOST_COST_OF_T = f"""(
+coalesce(t.reported_cost, 0) + coalesce(t.input_tokens, 0) * {_DEAREST.format("greatest(input, cached_input)")}
++ coalesce(t.output_tokens, 0) * {_DEAREST.format("output")})
+"""
 LACKS_A_COST = f"""
 CASE WHEN {_NEEDS_PRICING} THEN EXISTS (SELECT FROM {CALLS_OF_T} WHERE {COST_OF_U} IS NULL)
 ELSE t.uncosted IS NOT NULL END

@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 
 from tracedesk.platform.access import Actor
-from tracedesk.platform.database import Batch, Db
+from tracedesk.platform.batches import Batch
+from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Forbidden, TooLarge
 from tracedesk.tenants import metering
 from tracedesk.traces import mapping, media
@@ -30,6 +31,8 @@ _STEPS = Batch(
 )  # fmt: skip
 _TERMS = Batch(id="uuid", terms="text")
 
+# In a subquery, or each call with a few would be planned anew.
+_IDS = "(SELECT %(ids)b::text[])::uuid[]"
 # In the order of their ids, so that two requests that share traces cannot deadlock.
 _UPSERT_TRACES = f"""
 INSERT INTO traces (project_id, {_TRACES.columns}) SELECT %(project)s, * FROM {_TRACES.rows} ORDER BY id
@@ -37,9 +40,9 @@ ON CONFLICT (project_id, id) DO UPDATE SET {_TRACES.overwrite}, continued_at = c
 """
 # `WHERE false` locks a trace that is already there, without changing or returning it.
 _INSERT_OR_LOCK_TRACES = f"{_UPSERT_TRACES} WHERE false RETURNING id"
-_UNDO_DELETED = """
+_UNDO_DELETED = f"""
 DELETE FROM traces WHERE project_id = %(project)s AND id = ANY(ARRAY(
-    SELECT trace_id FROM tombstones WHERE project_id = %(project)s AND trace_id = ANY(%(ids)b::text[]::uuid[])))
+    SELECT trace_id FROM tombstones WHERE project_id = %(project)s AND trace_id = ANY({_IDS})))
 RETURNING id
 """
 _UPSERT_STEPS = f"""
@@ -54,11 +57,12 @@ WHERE t.terms <> excluded.terms
 """
 _STORED_STEPS = f"""
 SELECT {_STEPS.columns.removesuffix(", content")}, NULL AS content FROM observations
-WHERE project_id = %(project)s AND trace_id = ANY(%(ids)s::uuid[])
+WHERE project_id = %(project)s AND trace_id = ANY({_IDS})
 """
-_STORED_CONTENT = """
-SELECT o.trace_id, o.id, o.content FROM unnest(%(traces)s::uuid[], %(ids)s::text[]) AS wanted(trace_id, id)
-JOIN observations o ON o.project_id = %(project)s AND o.trace_id = wanted.trace_id AND o.id = wanted.id
+_SOURCES = Batch(trace_id="uuid", id="text")
+_STORED_CONTENT = f"""
+SELECT (SELECT content FROM observations WHERE project_id = %(project)s AND trace_id = batch.trace_id AND id = batch.id)
+FROM {_SOURCES.rows}
 """
 
 Steps = dict[str, Step]
@@ -74,12 +78,6 @@ class Delivery:
     files: dict[str, media.Found] = field(default_factory=dict)
     rejected: int = 0
     reason: str = ""
-
-
-class _StoredContent(msgspec.Struct):
-    trace_id: str
-    id: str
-    content: msgspec.Raw
 
 
 def prepare(spans: Iterable[Span]) -> Delivery:
@@ -157,12 +155,12 @@ async def store(db: Db, delivery: Delivery) -> None:
     if new and (deleted := set(await db.column(_UNDO_DELETED, ids=list(new)))):
         new, delivery = new - deleted, _without(delivery, deleted)
         summaries = dict(delivery.summaries)
-    await db.execute(_UPSERT_STEPS, **delivery.step_columns)
+    await db.defer(_UPSERT_STEPS, **delivery.step_columns)
     if continued := {id: steps for id, steps in delivery.traces.items() if id not in new}:
         corrected = await _summarise_whole(db, continued)
-        await db.execute(_UPSERT_TRACES, **_TRACES.of(corrected))
+        await db.defer(_UPSERT_TRACES, **_TRACES.of(corrected))
         summaries.update((summary.id, summary) for summary in corrected)
-    await db.execute(_UPSERT_TERMS, **_TERMS.of(list(summaries.values())))
+    await db.defer(_UPSERT_TERMS, **_TERMS.of(list(summaries.values())))
     await media.keep(db, delivery.files)
     await metering.count_new_traces(db, len(new))
 
@@ -174,11 +172,10 @@ async def _summarise_whole(db: Db, arrived: dict[str, Steps]) -> list[Summary]:
         step.context = msgspec.json.decode(step.context, type=TraceContext)  # type: ignore[call-overload]
         whole[step.trace_id].setdefault(step.id, step)
     summaries = [summarise(steps.values()) for steps in whole.values()]
-    unread = {(s.id, id) for s in summaries for id in (s.input_from, s.output_from) if id and id not in arrived[s.id]}
-    if unread:
-        traces, ids = map(list, zip(*unread, strict=True))
-        for row in await db.all(_StoredContent, _STORED_CONTENT, traces=traces, ids=ids):
-            whole[row.trace_id][row.id].content = msgspec.json.decode(row.content, type=Content)
+    sources = (whole[s.id][id] for s in summaries for id in {s.input_from, s.output_from} if id)
+    if unread := [step for step in sources if step.content is None]:
+        for step, content in zip(unread, await db.column(_STORED_CONTENT, **_SOURCES.of(unread)), strict=True):
+            step.content = msgspec.json.decode(content, type=Content)
     for summary in summaries:
         describe(summary, whole[summary.id])
     return summaries

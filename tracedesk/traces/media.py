@@ -11,7 +11,7 @@ from litestar import Response
 
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import NotFound
-from tracedesk.platform.http.parsing import MIB
+from tracedesk.platform.http.admission import MIB
 from tracedesk.platform.http.replies import respond
 from tracedesk.traces.steps import Content, Step
 

@@ -32,6 +32,7 @@ class Trace(ProjectModel):
         project_index("traces_by_time", "timestamp", "id", where=on_request("timestamp")),
         project_index("traces_by_arrival", "arrived_at", where=on_request("arrived_at")),
         project_index("traces_continued", "continued_at", where="continued_at IS NOT NULL"),
+        project_index("traces_by_latency", "latency_ms", where="latency_ms > 0"),
         project_index("traces_failed", "timestamp", "id", where="error_count > 0"),
         *(
             project_index(

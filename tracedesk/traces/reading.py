@@ -5,9 +5,10 @@ from datetime import datetime
 import msgspec
 from msgspec import Raw, Struct
 
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.errors import NotFound
 from tracedesk.platform.paging import Listing, PageQuery
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.platform.schemas import Id, Time
 from tracedesk.traces.costs import COST_OF_T, COST_OF_U, LACKS_A_COST
 from tracedesk.traces.filtering import TraceFilter, matching_for_a_page

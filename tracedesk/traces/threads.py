@@ -5,10 +5,11 @@ from datetime import datetime
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from tracedesk.platform.database import REPLAN, Db
+from tracedesk.platform.database import Db
 from tracedesk.platform.errors import NotFound
 from tracedesk.platform.models import on_request
 from tracedesk.platform.paging import Listing, PageQuery, Where
+from tracedesk.platform.pipeline import REPLAN
 from tracedesk.platform.schemas import Id, Time
 from tracedesk.traces.costs import TOTAL_COST
 from tracedesk.traces.filtering import TraceFilter, matching_traces
@@ -44,7 +45,7 @@ async def list_threads(db: Db, query: ThreadQuery) -> ThreadPage:
         TraceFilter(user_id=query.user_id, environment=query.environment, from_=query.from_, to=query.to)
     )
     where = Where(*where.conditions, "t.session_id IS NOT NULL", _IS_LATEST, **where.params)
-    await db.execute("SET LOCAL enable_sort = off")  # walk back in time, rather than test every trace and sort
+    await db.defer("SET LOCAL enable_sort = off")  # walk back in time, rather than test every trace and sort
     latest, paging = await _LATEST.page(db, where, query, prefix=REPLAN)
     return ThreadPage(sessions=await db.all(ThreadRow, _TOTALS, ids=[one.session_id for one in latest]), **paging)
 

@@ -14,7 +14,8 @@ from msgspec import Struct
 
 from tracedesk.audit.entries import COLUMNS, Row, rfc3339
 from tracedesk.audit.webhooks.schemas import Delivery
-from tracedesk.platform.database import Batch, Database, Db
+from tracedesk.platform.batches import Batch
+from tracedesk.platform.database import Database, Db
 from tracedesk.platform.errors import NotFound
 from tracedesk.platform.models import now
 from tracedesk.platform.outbound import GuardedTransport, Unreachable

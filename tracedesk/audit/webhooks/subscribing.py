@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from tracedesk.audit.entries import Row
 from tracedesk.audit.recording import log_of
-from tracedesk.platform.database import Batch, Db
+from tracedesk.platform.batches import Batch
+from tracedesk.platform.database import Db
 from tracedesk.platform.schemas import new_id
 
 _OWED = Batch(id="uuid", webhook_id="uuid", action="text", seq="int8")

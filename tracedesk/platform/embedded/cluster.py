@@ -19,6 +19,7 @@ import psycopg
 
 from tracedesk.platform.data_folder import writing_to
 from tracedesk.platform.errors import StartupError
+from tracedesk.platform.logs import log
 
 WAIT_SECONDS = 300  # recovery after a crash can replay a lot
 _SOCKETS_PREFIX = "tracedesk-socket-"
@@ -36,17 +37,18 @@ _SETTINGS = {
 
 
 @contextmanager
-def running_cluster(programs: Path, data_folder: Path) -> Iterator[str]:
-    """Yields the URL of the cluster in `data_folder`, which the caller must hold alone."""
+def running_cluster(programs: Path, data_folder: Path) -> Iterator["Cluster"]:
+    """The caller must hold `data_folder` alone."""
     with ExitStack() as cleanup:
         with writing_to(data_folder):
-            cluster = _Cluster(programs, data_folder, cleanup)
+            cluster = Cluster(programs, data_folder, cleanup)
             cluster.stop_survivors()
         cluster.create_if_absent()
-        yield cluster.start()
+        cluster.start()
+        yield cluster
 
 
-class _Cluster:
+class Cluster:
     def __init__(self, programs: Path, data_folder: Path, cleanup: ExitStack) -> None:
         self.programs, self.cleanup = programs, cleanup
         self.home = data_folder / "postgres"
@@ -92,27 +94,38 @@ class _Cluster:
         (self.home / "draft").rename(self.home / "data")
         os.fsync(self.descriptor)
 
-    def start(self) -> str:
+    def start(self) -> None:
         # A socket's path is limited to about 100 bytes, which the data folder's may exceed.
         sockets = self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix=_SOCKETS_PREFIX, dir="/tmp"))
         if self.user:
             os.chown(sockets, self.user.pw_uid, self.user.pw_gid)
         options = [f"--{name}={value}" for name, value in _SETTINGS.items()]
-        postgres = self._spawn("postgres", "-D", self.home_for_postgres / "data", "-k", sockets, *options)
-        url = f"postgresql://tracedesk@/postgres?host={quote(sockets)}&port=5432&target_session_attrs=any"
+        self._command = ("postgres", "-D", str(self.home_for_postgres / "data"), "-k", sockets, *options)
+        self._spawn(*self._command)
+        self.url = f"postgresql://tracedesk@/postgres?host={quote(sockets)}&port=5432&target_session_attrs=any"
         deadline = time.monotonic() + WAIT_SECONDS
-        while postgres.poll() is None and time.monotonic() < deadline:
-            with suppress(psycopg.OperationalError), psycopg.connect(url):
-                return url
+        while self._process.poll() is None and time.monotonic() < deadline:
+            with suppress(psycopg.OperationalError), psycopg.connect(self.url):
+                return
             time.sleep(0.02)
         raise self._failure("did not start")
+
+    def revive(self) -> None:
+        """If it has died. It may fail again, while its old processes are leaving or the disk is full."""
+        if self._process.poll() is not None and time.monotonic() > self._spawned_at + 0.5:
+            log.warning("The embedded PostgreSQL has stopped, and is being started again; see %s", self.log)
+            self._spawn(*self._command)
+
+    def _stop(self) -> None:
+        self._process.send_signal(signal.SIGINT)  # PostgreSQL's "fast shutdown"
+        self._process.wait()
 
     def _spawn(self, program: str, *arguments: str | Path) -> subprocess.Popen[bytes]:
         identity: dict[str, Any] = {}
         if self.user:
             identity = {"user": self.user.pw_uid, "group": self.user.pw_gid, "extra_groups": []}
         try:
-            process = subprocess.Popen(
+            self._process = subprocess.Popen(
                 [self.programs / program, *arguments],
                 cwd="/",
                 env={"PATH": os.defpath, "LC_ALL": "C"},
@@ -129,9 +142,9 @@ class _Cluster:
                 f"cannot run {self.programs / program}{who} ({error.strerror}); "
                 "name a folder in TRACEDESK_CACHE_DIR from which it can"
             ) from None
-        self.cleanup.callback(process.wait)
-        self.cleanup.callback(process.send_signal, signal.SIGINT)  # PostgreSQL's "fast shutdown"
-        return process
+        self._spawned_at = time.monotonic()
+        self.cleanup.callback(self._stop)
+        return self._process
 
     def _try_lock(self) -> bool:
         try:

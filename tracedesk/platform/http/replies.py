@@ -1,14 +1,12 @@
 """Responses, and the refusal that any exception amounts to."""
 
-import logging
-import traceback
+import errno
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import msgspec
 import psycopg
-import sqlalchemy.exc
 from litestar import Response
 from litestar.datastructures import Cookie
 from litestar.exceptions import HTTPException
@@ -16,14 +14,15 @@ from litestar.exceptions import HTTPException
 from tracedesk.platform.database import driver_error
 from tracedesk.platform.errors import Fault, NotFound, Refusal, Unavailable
 from tracedesk.platform.http.parsing import HttpRequest
+from tracedesk.platform.logs import facts, kind_of, log
 
 T = TypeVar("T")
-log = logging.getLogger("tracedesk")
 
 # The route families whose clients expect `{"error": {"message", "code"}}`.
 NESTS_ITS_ERRORS = ("/v1/annotation-queues", "/v1/projects/")
 # A database that is read-only is in the middle of a failover.
-_MAY_PASS = (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction, sqlalchemy.exc.TimeoutError, MemoryError)
+_MAY_PASS = (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction, MemoryError)
+_OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE)
 SAFE_HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
@@ -75,13 +74,14 @@ def as_refusal(request: HttpRequest, error: Exception) -> Refusal:
     if isinstance(error, HTTPException) and error.status_code < 500:
         return _from_router(request, error)
     cause = driver_error(error)
-    kind = f"{type(cause).__name__} {getattr(cause, 'sqlstate', None) or ''}".strip()
-    if isinstance(cause, _MAY_PASS):
-        log.warning("The database is unavailable: %s", kind)
-        return Unavailable("the database is busy or unreachable; try again shortly")
-    # An exception's own text can quote trace content, so only its kind and place are logged.
-    log.error("%s\n%s", kind, "".join(traceback.format_tb(error.__traceback__)))
-    return Fault("the server failed on this request; the cause is in its log")
+    if isinstance(cause, psycopg.errors.QueryCanceled):
+        limit = request.app.state.settings.statement_seconds
+        return Unavailable(f"this took the database more than {limit} s; narrow it, or try again later")
+    if isinstance(cause, _MAY_PASS) or (isinstance(cause, OSError) and cause.errno in _OUT_OF_ROOM):
+        log.warning("A request could not be served", extra=facts(error=kind_of(cause)))
+        return Unavailable("the server or its database is busy, full or unreachable; try again shortly")
+    log.error("A request failed", exc_info=error, extra=facts(cause=kind_of(cause)))
+    return Fault("the server failed on this request; its log has the cause, under this reply's X-Request-Id")
 
 
 def _from_router(request: HttpRequest, error: HTTPException) -> Refusal:

@@ -1,6 +1,6 @@
 """Declaring routes. A route is a function whose parameters are filled by name:
 
-`db`, `actor`, `request`, `settings`, the path's own, `query`, `filters` and `body` (each parsed as its
+`db`, `actor`, `request`, `settings`, `admission`, the path's own, `query`, `filters` and `body` (each parsed as its
 annotation), and `read_body` for a body that is not JSON. It runs in one transaction, which commits before
 the reply starts.
 """
@@ -26,14 +26,9 @@ from tracedesk.platform import jsontext
 from tracedesk.platform.access import Actor, Feature, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import NotFound, StartupError
-from tracedesk.platform.http.parsing import (
-    MAX_JSON_BODY,
-    BodyReader,
-    HttpRequest,
-    convert,
-    parse_json_body,
-    parse_query,
-)
+from tracedesk.platform.http.admission import Admission
+from tracedesk.platform.http.bodies import MAX_JSON_BODY, BodyReader
+from tracedesk.platform.http.parsing import HttpRequest, convert, parse_json_body, parse_query
 from tracedesk.platform.http.replies import Reply, respond_json
 from tracedesk.platform.schemas import Id, Input
 
@@ -104,18 +99,20 @@ class Endpoint:
     async def _serve(self, request: HttpRequest) -> Response[Any]:
         actor: Actor = request.scope["user"]
         state = request.app.state
-        given = {"actor": actor, "request": request, "settings": state.settings, **await self._inputs(request)}
+        given = {"actor": actor, "request": request, "settings": state.settings}
 
         async def work(db: Db) -> Any:
             given["db"] = db
             return await self.function(**{name: given[name] for name in self._wanted})
 
-        result = await state.database.run(work, actor.org_id, actor.project_id)
+        with Admission(state.gate, actor.project_id or actor.org_id or actor.id or actor.ip or "") as admission:
+            given |= await self._inputs(request, admission)
+            result = await state.database.run(work, actor.org_id, actor.project_id)
         if isinstance(result, Response):
             return result
         return respond_json(result if isinstance(result, Reply) else Reply(result, self.status))
 
-    async def _inputs(self, request: HttpRequest) -> dict[str, Any]:
+    async def _inputs(self, request: HttpRequest, admission: Admission) -> dict[str, Any]:
         inputs: dict[str, Any] = {
             name: value.lower() if self.path_parameters[name] is Id else jsontext.storable(value)
             for name, value in request.path_params.items()
@@ -130,11 +127,10 @@ class Endpoint:
         convert(inputs, self._path_type, "path segment")
         parts = parse_query(request.scope["query_string"], *self.query_parts.values(), forgiving=self.is_page)
         inputs.update(zip(self.query_parts, parts, strict=True))
-        if "read_body" in self.types:
-            inputs["read_body"] = BodyReader(request, self.max_body)
-        elif self.method != "GET":
-            inputs["body"] = parse_json_body(await BodyReader(request, self.max_body)(), self.types.get("body", Input))
-        return inputs
+        read_body = BodyReader(request, admission, self.max_body)
+        if self.method != "GET" and "read_body" not in self.types:
+            inputs["body"] = parse_json_body(await read_body(), self.types.get("body", Input))
+        return inputs | {"read_body": read_body, "admission": admission}
 
 
 class Routes:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from tracedesk.platform.errors import Invalid
 
@@ -24,6 +25,7 @@ USUAL_NAMES = {
 _FIELD_OF = {name: field for field, names in USUAL_NAMES.items() for name in names.split()}
 
 
+@lru_cache(maxsize=1024)
 def plain(heading: object) -> str:
     """`Session ID`, `session-id` and `sessionId` are one name."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(heading)).casefold())

@@ -4,42 +4,45 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
-from typing import Any
+from itertools import islice
+from typing import IO, Any
 
 import msgspec
 
 from tracedesk.platform.errors import Invalid, TooLarge
 from tracedesk.platform.jsontext import as_text, parsed
 from tracedesk.platform.models import now
+from tracedesk.platform.spooling import Spool
 from tracedesk.traces.dialects.attributes import MAX_LABEL
 from tracedesk.traces.importing.columns import plain
-from tracedesk.traces.importing.dates import joined, read_times
+from tracedesk.traces.importing.dates import TimeReader, joined
 from tracedesk.traces.importing.files import Record, records_in
 from tracedesk.traces.importing.schemas import ImportOptions
 from tracedesk.traces.messages import as_messages
 from tracedesk.traces.steps import TRACE_ID, Content, Step, TraceContext
 
 MAX_ROWS = 500_000
+PART = 1000
 TRACE_NAME = "imported"
 
 
-def read_conversations(data: bytes, options: ImportOptions) -> list[Step]:
-    records: list[Record] = []
-    for record in _one_to_a_target(records_in(data, options)):
-        if len(records) == MAX_ROWS:
-            raise TooLarge(f"a file holds at most {MAX_ROWS:,} conversations; split it")
-        records.append(record)
+def read_conversations(file: IO[bytes], options: ImportOptions) -> Spool[Step]:
+    records = Spool(islice(_one_to_a_target(records_in(file, options)), MAX_ROWS + 1), PART)
+    if len(records) > MAX_ROWS:
+        raise TooLarge(f"a file holds at most {MAX_ROWS:,} conversations; split it")
     if not records:
         raise Invalid("the file has no conversation in it")
-    times = read_times([(_place(record, "timestamp"), _when(record)) for record in records], options)
-    started = now()
-    steps = [
-        _step(record, time or started + timedelta(microseconds=n))
-        for n, (record, time) in enumerate(zip(records, times, strict=True))
-    ]
-    for step, trace_id in zip(steps, _trace_ids(records, steps, times), strict=True):
-        step.trace_id, step.id = trace_id, hashlib.sha256(trace_id.encode()).hexdigest()[:16]
-    return steps
+    return Spool(_steps(records, TimeReader(map(_time_cell, records), options)), PART)
+
+
+def _steps(records: Iterable[Record], times: TimeReader) -> Iterator[Step]:
+    started, seen = now(), Counter[int]()
+    for number, record in enumerate(records):
+        time = times.read(*_time_cell(record))
+        step = _step(record, time or started + timedelta(microseconds=number))
+        step.trace_id = _trace_id(record, step, time, seen)
+        step.id = hashlib.sha256(step.trace_id.encode()).hexdigest()[:16]
+        yield step
 
 
 def _one_to_a_target(records: Iterable[Record]) -> Iterator[Record]:
@@ -98,24 +101,25 @@ def _step(record: Record, time: datetime) -> Step:
     )
 
 
-def _trace_ids(records: list[Record], steps: list[Step], times: list[datetime | None]) -> Iterable[str]:
+def _trace_id(record: Record, step: Step, time: datetime | None, seen: Counter[int]) -> str:
     """A row is known by all that it says, so the same file adds nothing twice, and two files that each number
     their rows from 1 do not hide each other's. Only an id that is a trace id already is taken as it is;
     a UUID is often a question's, which two files answer differently."""
-    seen: Counter[str] = Counter()
-    for record, step, time in zip(records, steps, times, strict=True):
-        if own := _own_trace_id(record):
-            if seen[own]:
-                raise Invalid(f"{_place(record, 'id')}: an earlier row has the same id")
-            seen[own] += 1
-            yield own
-            continue
-        context, content = step.context, step.content
-        metadata = {plain(key): as_text(value) for key, value in (context.metadata or {}).items()}
-        said = [content.input, content.output, context.user_id, context.session_id, time, metadata]
-        digest = hashlib.sha256(msgspec.json.encode(said, order="sorted")).hexdigest()
-        seen[digest] += 1  # two identical rows are two conversations
-        yield hashlib.sha256(f"{digest} {seen[digest]}".encode()).hexdigest()[:32]
+    if own := _own_trace_id(record):
+        if seen[int(own, 16)]:
+            raise Invalid(f"{_place(record, 'id')}: an earlier row has the same id")
+        seen[int(own, 16)] += 1
+        return own
+    context, content = step.context, step.content
+    metadata = {plain(key): as_text(value) for key, value in (context.metadata or {}).items()}
+    said = [content.input, content.output, context.user_id, context.session_id, time, metadata]
+    digest = hashlib.sha256(msgspec.json.encode(said, order="sorted")).hexdigest()
+    seen[row := int(digest[:22], 16)] += 1  # two identical rows are two conversations
+    return hashlib.sha256(f"{digest} {seen[row]}".encode()).hexdigest()[:32]
+
+
+def _time_cell(record: Record) -> tuple[str, str]:
+    return _place(record, "timestamp"), _when(record)
 
 
 def _own_trace_id(record: Record) -> str | None:

@@ -1,6 +1,7 @@
 """Reading a column of times, however its dates are spelled. Where that would be a guess, it refuses."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from dateutil import parser
@@ -28,35 +29,34 @@ def joined(date: str, time: str) -> str:
     return f"{day} {time}" if _CLOCK.match(time) and not _CLOCK.search(day) and not _NUMBER.fullmatch(day) else date
 
 
-def read_times(cells: list[tuple[str, str]], options: ImportOptions) -> list[datetime | None]:
-    """`cells` are each value's place and text. A time with no zone is in `options.timezone`."""
-    zone = zone_named(options.timezone)
-    day_first = _is_day_first(cells, options.dates)
-    times: list[datetime | None] = []
-    for place, text in cells:
+class TimeReader:
+    """`cells` are the whole column, each as its place and text. A time with no zone is in `options.timezone`."""
+
+    def __init__(self, cells: Iterable[tuple[str, str]], options: ImportOptions) -> None:
+        self._zone = zone_named(options.timezone)
+        self._day_first = options.dates == "day-first" if options.dates else _is_day_first(cells)
+
+    def read(self, place: str, text: str) -> datetime | None:
         try:
-            moment = _read(text, day_first) if text else None
-            moment = moment and (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+            moment = _read(text, self._day_first) if text else None
+            moment = moment and (moment if moment.tzinfo else moment.replace(tzinfo=self._zone)).astimezone(UTC)
             if moment and not 1970 <= moment.year < 2200:
                 raise ValueError
         except (ValueError, OverflowError, OSError):
             raise Invalid(f"{place}: {text[:60]} is not a date and time, such as 2027-01-31 09:00") from None
-        times.append(moment)
-    return times
+        return moment
 
 
-def _is_day_first(cells: list[tuple[str, str]], stated: str | None) -> bool:
-    if stated:
-        return stated == "day-first"
-    found = [(place, text, match) for place, text in cells if (match := _DAY_AND_MONTH.match(text))]
-    for _, _, match in found:
-        if int(match[1]) > 12 or int(match[3]) > 12:
-            return int(match[1]) > 12
-    for place, text, match in found:
-        if match[2] != "." and int(match[1]) != int(match[3]):  # with dots, the day comes first everywhere
-            raise Invalid(
-                f"{place}: {text[:60]} could be either day or month first; set `dates` to day-first or month-first"
-            )
+def _is_day_first(cells: Iterable[tuple[str, str]]) -> bool:
+    unclear = ""
+    for place, text in cells:
+        if match := _DAY_AND_MONTH.match(text):
+            if int(match[1]) > 12 or int(match[3]) > 12:
+                return int(match[1]) > 12
+            if match[2] != "." and int(match[1]) != int(match[3]):  # with dots, the day comes first everywhere
+                unclear = unclear or f"{place}: {text[:60]}"
+    if unclear:
+        raise Invalid(f"{unclear} could be either day or month first; set `dates` to day-first or month-first")
     return True
 
 

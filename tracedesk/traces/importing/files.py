@@ -7,11 +7,11 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from tracedesk.platform import jsontext
 from tracedesk.platform.errors import Invalid
-from tracedesk.platform.http.parsing import MIB
+from tracedesk.platform.http.admission import MIB
 from tracedesk.traces.importing.columns import HEADER_WITHIN, Naming, Row
 from tracedesk.traces.importing.schemas import ImportOptions
 from tracedesk.traces.importing.workbooks import sheet_rows
@@ -30,37 +30,47 @@ class Record(NamedTuple):
     fields: dict[str, str]  # from each field to its key in `values`
 
 
-def records_in(data: bytes, options: ImportOptions) -> Iterator[Record]:
-    naming = Naming(options.column)
-    if data.startswith(b"PK\x03\x04"):
-        return _tabulate(sheet_rows(data, naming, options.sheet), naming)
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
+def records_in(file: IO[bytes], options: ImportOptions) -> Iterator[Record]:
+    file.seek(0)
+    naming, start = Naming(options.column), file.read(4)
+    if start == b"PK\x03\x04":
+        return _tabulate(sheet_rows(file, naming, options.sheet), naming)
+    if start == b"\xd0\xcf\x11\xe0":
         raise Invalid("this is an old .xls workbook, or one with a password; save it as .xlsx or CSV")
-    text = _decode(data, options.encoding)
+    lines = _lines(file, options.encoding or json.detect_encoding(start))
+    head, size = [], 0
+    while size < MIB and (line := next(lines, None)) is not None:
+        head.append(line)
+        size += len(line)
+    text, lines = "".join(head)[:MIB], itertools.chain(head, lines)
     if not text.strip():
         raise Invalid("the file is empty")
     separator = _separator(text, naming)
-    if _JSON_START.search(text, 0, MIB) and not any(naming.is_header(c) for _, c in _first_rows(text, separator)):
-        return _json_records(text, naming)
-    return _tabulate(_csv_rows(text, separator), naming)
+    if _JSON_START.search(text) and not any(naming.is_header(c) for _, c in _first_rows(text, separator)):
+        return _json_records(_json_values(lines, is_array=text.lstrip().startswith("[")), naming)
+    return _tabulate(_csv_rows(lines, separator), naming)
 
 
-def _decode(data: bytes, encoding: str | None) -> str:
+def _lines(file: IO[bytes], encoding: str) -> Iterator[str]:
+    number = 1
     try:
-        return data.decode(encoding or json.detect_encoding(data)).removeprefix("\ufeff")
+        with open(file.fileno(), encoding=encoding, errors="surrogateescape", closefd=False) as text:
+            text.seek(0)
+            for number, line in enumerate(text, 1):
+                line.encode()  # fails on what could not be decoded, and so on the very line
+                yield line.removeprefix("\ufeff") if number == 1 else line
     except LookupError:
         raise Invalid(f"there is no text encoding {encoding}") from None
-    except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+    except UnicodeError:
         raise Invalid(
-            f"line {line} is not {encoding or 'UTF-8'} text; save the file as CSV UTF-8, "
+            f"line {number} is not {encoding.removesuffix('-sig').upper()} text; save the file as CSV UTF-8, "
             "or name its `encoding`, such as windows-1252"
         ) from None
 
 
-def _json_records(text: str, naming: Naming) -> Iterator[Record]:
+def _json_records(entries: Iterable[tuple[str, Any]], naming: Naming) -> Iterator[Record]:
     assigned: dict[tuple[str, ...], dict[str, str]] = {}
-    for place, values in _json_values(text):
+    for place, values in entries:
         if not isinstance(values, dict):
             raise Invalid(f"{place} must be a JSON object")
         keys = tuple(values)
@@ -74,12 +84,10 @@ def _json_records(text: str, naming: Naming) -> Iterator[Record]:
         raise naming.no_header(headings)
 
 
-def _json_values(text: str) -> Iterator[tuple[str, Any]]:
-    is_array = text.lstrip().startswith("[")
-    # Not `splitlines`, which would also break at the separators that JSON allows inside a string.
-    for number, line in enumerate([text] if is_array else io.StringIO(text, newline=None), 1):
+def _json_values(lines: Iterable[str], *, is_array: bool) -> Iterator[tuple[str, Any]]:
+    for number, line in enumerate(["".join(lines)] if is_array else lines, 1):
         try:
-            value = jsontext.loads(line.encode(errors="replace")) if line.strip() else []
+            value = jsontext.loads(line.encode()) if line.strip() else []
         except ValueError as error:
             raise Invalid(f"{'the file' if is_array else f'line {number}'} is not valid JSON: {error}") from None
         if is_array:
@@ -88,8 +96,8 @@ def _json_values(text: str) -> Iterator[tuple[str, Any]]:
             yield f"line {number}", value
 
 
-def _csv_rows(text: str, separator: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True)
+def _csv_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:
@@ -102,7 +110,9 @@ def _csv_rows(text: str, separator: str) -> Iterator[Row]:
 def _first_rows(text: str, separator: str) -> list[Row]:
     rows: list[Row] = []
     with suppress(Invalid):  # the wrong separator, or a fault that reading the whole file will name
-        rows.extend(itertools.islice((row for row in _csv_rows(text[:MIB], separator) if any(row[1])), HEADER_WITHIN))
+        rows.extend(
+            itertools.islice((row for row in _csv_rows(io.StringIO(text), separator) if any(row[1])), HEADER_WITHIN)
+        )
     return rows
 
 

@@ -301,6 +301,11 @@ def _create_tables() -> None:
         sa.Column("value", sa.Double()),
         sa.Column("string_value", sa.Text()),
         sa.Column("string_values", postgresql.JSONB()),
+        sa.Column(
+            "choice",
+            sa.Text(collation="C"),
+            sa.Computed("CASE WHEN string_values IS NULL THEN left(string_value, 100) ELSE '' END", persisted=True),
+        ),
         sa.Column("verdict", sa.Text()),
         sa.Column("comment", sa.Text()),
         sa.Column("metadata", sa.JSON()),
@@ -323,6 +328,12 @@ def _create_tables() -> None:
         sa.CheckConstraint("num_nonnulls(trace_id, session_id) = 1", name="ck_scores_one_target"),
         sa.CheckConstraint("num_nonnulls(value, string_value) = 1", name="ck_scores_one_value"),
         sa.PrimaryKeyConstraint("project_id", "id", name="pk_scores"),
+    )
+    op.create_index(
+        "scores_by_answer",
+        "scores",
+        ["project_id", "name", "choice", "value"],
+        postgresql_where=sa.text("length(name) > 0"),
     )
     op.create_index(
         "scores_by_arrival",
@@ -380,6 +391,12 @@ def _create_tables() -> None:
         "scores",
         ["project_id", "trace_id", "name"],
         postgresql_where=sa.text("trace_id IS NOT NULL"),
+    )
+    op.create_index(
+        "scores_by_verdict",
+        "scores",
+        ["project_id", "verdict"],
+        postgresql_where=sa.text("verdict IS NOT NULL AND length(name) > 0"),
     )
     op.create_table(
         "tombstones",
@@ -484,6 +501,9 @@ def _create_tables() -> None:
         "traces",
         ["project_id", "environment", "timestamp", "id"],
         postgresql_where=sa.text("environment IS NOT NULL AND timestamp > '-infinity'"),
+    )
+    op.create_index(
+        "traces_by_latency", "traces", ["project_id", "latency_ms"], postgresql_where=sa.text("latency_ms > 0")
     )
     op.create_index(
         "traces_by_name",
@@ -674,6 +694,14 @@ def _create_tables() -> None:
         sa.Column("fill_id", sa.Uuid()),
         sa.Column("answered_by", sa.ARRAY(sa.Text()), server_default="{}", nullable=False),
         sa.Column("skipped_by", sa.ARRAY(sa.Text()), server_default="{}", nullable=False),
+        sa.Column(
+            "waiting_group",
+            sa.BigInteger(),
+            sa.Computed(
+                "CASE WHEN status = 'pending' THEN hash_array_extended(answered_by || skipped_by, 0) END",
+                persisted=True,
+            ),
+        ),
         sa.Column("completed_by", sa.Text(collation="C")),
         sa.Column("completed_at", sa.DateTime(timezone=True)),
         sa.Column("skip_reason", sa.Text()),
@@ -690,6 +718,12 @@ def _create_tables() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("project_id", "queue_id", "id", name="pk_queue_items"),
+    )
+    op.create_index(
+        "items_by_group",
+        "queue_items",
+        ["project_id", "queue_id", "waiting_group", "seq"],
+        postgresql_where=sa.text("waiting_group IS NOT NULL"),
     )
     op.create_index(
         "items_completed",
