@@ -95,7 +95,7 @@ def _work(settings: Settings, listener: socket.socket, tallies: Tallies, place: 
         if most == resource.RLIM_INFINITY:
             resource.setrlimit(resource.RLIMIT_DATA, (settings.worker_memory_mib * 2**20, most))
     # The event loop waits this long for each turn while a thread computes, and a request needs dozens of turns.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0002)
     threading.Thread(target=_end_with_supervisor, daemon=True).start()
     server.run(sockets=[listener])
 

@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -47,10 +48,12 @@ async def export_traces(
     if read_spans is None:
         raise UnsupportedMedia(f"Content-Type must be {replies.PROTOBUF} or {replies.JSON}")
     body = await read_body()
-    prepare = partial(ingesting.prepare, read_spans(body))
-    delivery = prepare() if len(body) < _QUICK_BODY else await admission.compute(prepare)
-    delivery = await ingesting.within_ceiling(db, actor, delivery)
-    await ingesting.store(db, delivery)
+    prepare, is_quick = partial(ingesting.prepare, read_spans(body)), len(body) < _QUICK_BODY
+    delivery = prepare() if is_quick else await admission.compute(prepare)
+    async with nullcontext() if is_quick else admission.turn_to_store():
+        delivery = await ingesting.within_ceiling(db, actor, delivery)
+        await ingesting.store(db, delivery)
+        await db.commit()
     return replies.accept(request, delivery.rejected, delivery.reason)
 
 

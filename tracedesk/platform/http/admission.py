@@ -20,6 +20,7 @@ class _Load:
     requests: int = 0
     size: int = 0
     computing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    storing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 class Gate:
@@ -61,6 +62,10 @@ class Admission:
         """Off the event loop. A tenant has one thread at a time: more would only take the interpreter from others."""
         async with self._own.computing:
             return await asyncio.to_thread(work)
+
+    def turn_to_store(self) -> asyncio.Lock:
+        """For a large write. One at a time keeps up with that thread, and leaves the database's cores to others."""
+        return self._own.storing
 
     def _add(self, requests: int, size: int) -> None:
         self._size += size
