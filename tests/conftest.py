@@ -1,7 +1,7 @@
 """One PostgreSQL and one server for the whole run. Each test has an organisation of its own in them."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import hypothesis
 import psycopg
@@ -43,7 +43,10 @@ def cluster_url(tmp_path_factory):
 @pytest.fixture(scope="session")
 def server_settings(cluster_url):
     """The server logs in as a role with no rights of its own, as a careful operator would have it."""
-    owner_url = new_database(cluster_url)
+    if owner_url := os.environ.get("TRACEDESK_TEST_DATABASE_URL"):
+        with connected(owner_url) as run, suppress(psycopg.errors.DuplicateObject):
+            run("CREATE ROLE server LOGIN")
+    owner_url = owner_url or new_database(cluster_url)
     return {
         "database_url": make_conninfo(owner_url, user="server"),
         "migration_url": owner_url,

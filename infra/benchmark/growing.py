@@ -78,9 +78,9 @@ class GrowingProject:
 
     def _finish(self, last_seq: int) -> None:
         self._team.sql(_FINISH, last_seq)
-        review = {"item_id": "done.id", "reviewer": "done.completed_by"}
+        review = {"item_id": "done.id", "seq": "done.seq", "reviewer": "done.completed_by"}
         self._copy("queue_claims", _MAIN, **review)
-        self._copy("reviews", _MAIN, id="done.id", seq="done.seq", **review)
+        self._copy("reviews", _MAIN, id="done.id", **review)
         score = {"id": "done.id", "review_id": "done.id", "trace_id": "done.trace_id", "timestamp": "clock_timestamp()"}
         self._copy("scores", f"{_MAIN} AND name = 'correct'", author_name="substr(done.completed_by, 6)", **score)
         self._team.sql(f"{_RECOUNT}; DROP TABLE done")

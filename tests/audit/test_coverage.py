@@ -17,6 +17,7 @@ def test_every_action_is_some_routes_or_a_jobs():
         Action.PROJECT_PURGED,
         Action.RETENTION_APPLIED,
         Action.PROVIDER_LINKED,
+        Action.SECRET_KEY_ROTATED,
     }
 
 

@@ -7,9 +7,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from tests.support import spans
-from tests.support.callers import ANSWERS, QUEUE
-from tests.support.racing import eventually
+from tests.support.furnishing import fill_every_table
 from tracedesk.platform.database import APP_ROLE, Database
 from tracedesk.platform.migrating import engine_for
 from tracedesk.platform.models import Model, project_tables
@@ -34,28 +32,6 @@ def inside(server_settings):
         return asyncio.run(session())
 
     return run
-
-
-def fill_every_table(team):
-    team.declare_queue()
-    team.queue_items(2)
-    team.key.post("/queues/weekly-review/items", {"trace_id": "f" * 32})
-    team.declare_queue("/queues/filled")
-    team.key.post("/queues/filled/items/from-traces")
-    item = team.key.get(f"{QUEUE}/next", annotator="ada")["item"]
-    team.key.post(f"{QUEUE}/items/{item['id']}/submit", {"annotator": "ada", "scores": ANSWERS})
-    team.key.patch("/queues/filled", {"auto_fill": {}})
-    team.key.send(spans.showing(spans.PICTURE_URL))
-    eventually(lambda: team.key.get("/queues/filled")["counts"]["pending"] == 3)
-    team.key.request("POST", "/traces/import", content=b"input,output\na,b", params={"progress": "1" * 32})
-    team.key.post("/datasets/cases/items", {"input": "a"})
-    team.key.post("/datasets/cases/runs", {"name": "first"})
-    team.key.put("/prices/small-model", {"input": 1, "output": 2})
-    [doomed] = team.key.send(spans.chat())
-    team.owner.delete(f"/traces/{doomed}", confirm=doomed)
-    for log in ("/audit", f"/orgs/{team.org_id}/audit"):
-        team.owner.get(log)
-    team.invitation("invited@example.com", "viewer")
 
 
 def test_the_migrations_build_exactly_the_models(sql, server_settings):

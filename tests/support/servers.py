@@ -4,6 +4,7 @@ import os
 import re
 import secrets
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,11 @@ def environment(**settings):
     """The caller's own Tracedesk settings never reach a test, but for where PostgreSQL comes from."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("TRACEDESK_") or k in _KEPT}
     return inherited | {f"TRACEDESK_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
 
 
 def new_database(cluster_url):

@@ -19,6 +19,7 @@ class Action(Enum):
     ORG_RESUMED = "organisation.resumed", "organisation", ""
     PROVIDER_SET = "single_sign_on.updated", "organisation", "before after changed"
     PROVIDER_REMOVED = "single_sign_on.removed", "organisation", ""
+    SECRET_KEY_ROTATED = "secret_key.rotated", "organisation", ""
     PROJECT_CREATED = "project.created", "project", ""
     PROJECT_UPDATED = "project.updated", "project", "before after"
     PROJECT_DELETED = "project.deleted", "project", "deleted"

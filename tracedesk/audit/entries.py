@@ -71,6 +71,10 @@ class Secrets:
         return hmac.compare_digest(row.mac, self.mac(log_id, row.hash))
 
 
+def subject_of_head(log_id: str, seq: int) -> str:
+    return f"{log_id} ends at {seq}"
+
+
 def rfc3339(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 

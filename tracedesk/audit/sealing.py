@@ -5,7 +5,7 @@ from functools import partial
 from msgspec import Struct
 
 from tracedesk.audit import chain
-from tracedesk.audit.entries import EVENT_COLUMNS, Row, Secrets
+from tracedesk.audit.entries import EVENT_COLUMNS, Row, Secrets, subject_of_head
 from tracedesk.audit.recording import log_of
 from tracedesk.audit.webhooks import subscribing
 from tracedesk.platform.batches import Batch
@@ -39,7 +39,13 @@ SELECT coalesce(h.seq, 0) AS seq, h.hash, h.mac, coalesce(last_seq, 0) AS last_s
 FROM (SELECT max(seq) AS last_seq FROM audit_entries WHERE log_id = %(log)s) stored
 LEFT JOIN audit_heads h ON h.log_id = %(log)s
 """
-_WAITING = "SELECT log_id, org_id, max(id) AS upto FROM audit_inbox GROUP BY 1, 2 ORDER BY min(id)"
+_LAST_OF_A_LOG = "SELECT log_id, org_id, id AS upto FROM audit_inbox WHERE {} ORDER BY log_id DESC, id DESC LIMIT 1"
+# It hops from log to log, so a backlog does not slow it.
+_WAITING = f"""
+WITH RECURSIVE logs AS (({_LAST_OF_A_LOG.format("true")})
+    UNION ALL SELECT next.* FROM logs, LATERAL ({_LAST_OF_A_LOG.format("log_id < logs.log_id")}) next)
+SELECT * FROM logs
+"""
 
 
 class Head(Struct):
@@ -84,7 +90,7 @@ async def head_of(db: Db, secrets: Secrets) -> Head:
 
 
 def _mac_of_head(db: Db, secrets: Secrets, seq: int, hash: bytes) -> bytes:
-    return secrets.mac(f"{log_of(db)} ends at {seq}", hash)
+    return secrets.mac(subject_of_head(log_of(db), seq), hash)
 
 
 async def _seal(db: Db, secrets: Secrets, upto: int) -> int:

@@ -2,32 +2,26 @@
 
 import asyncio
 import errno
-import functools
 import signal
 import socket
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from tracedesk.auth.setting_up import setup_token
 from tracedesk.cli import workers
+from tracedesk.cli.opening import embedded_database, say, settings_in
 from tracedesk.demo.seeding import add_sample_project
 from tracedesk.platform import data_folder
 from tracedesk.platform.database import Database
-from tracedesk.platform.errors import StartupError as StartupError
+from tracedesk.platform.errors import StartupError
 from tracedesk.platform.logs import start_logging
 from tracedesk.platform.migrating import prepare_database
 from tracedesk.platform.settings import Settings
 from tracedesk.tenants import plans
 
-if TYPE_CHECKING:
-    from tracedesk.platform.embedded.cluster import Cluster
-
-say = functools.partial(print, flush=True)
 _interrupted = threading.Event()
 
 
@@ -38,8 +32,7 @@ def _interrupt(_signal: int, _frame: object) -> None:
 
 def launch(data_dir: str | None, host: str, port: int, worker_count: int | None, *, demo: bool) -> None:
     start_logging()
-    settings = Settings.from_environment()
-    settings = replace(settings, data_dir=data_dir or settings.data_dir)
+    settings = settings_in(data_dir)
     plans.use_file(settings.plans_file)
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):  # each unwinds the stack below, as Ctrl-C does
         if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
@@ -52,7 +45,7 @@ def launch(data_dir: str | None, host: str, port: int, worker_count: int | None,
             settings, secret_key=settings.secret_key or data_folder.kept_secret_key(settings.data_folder)
         )
         kept_in = "" if settings.database_url else f" Its data is in {settings.data_folder}."
-        cluster = None if settings.database_url else running.enter_context(_embedded_database(settings))
+        cluster = None if settings.database_url else running.enter_context(embedded_database(settings))
         if cluster:
             settings = replace(settings, database_url=cluster.url, migration_url="")
         prepare_database(settings)
@@ -86,16 +79,6 @@ def _bound_socket(host: str, port: int) -> Iterator[socket.socket]:
         raise StartupError(f"cannot listen on {host}, port {port} ({str(error.strerror).partition(' (')[0]})") from None
     with listener:
         yield listener
-
-
-@contextmanager
-def _embedded_database(settings: Settings) -> Iterator["Cluster"]:
-    if sys.platform == "win32":
-        raise StartupError("the embedded PostgreSQL needs Linux, macOS or WSL; set TRACEDESK_DATABASE_URL instead")
-    from tracedesk.platform.embedded import cluster, download
-
-    with cluster.running_cluster(download.postgres_programs(settings, say), settings.data_folder) as running:
-        yield running
 
 
 async def _first_run(settings: Settings, *, demo: bool) -> str | None:

@@ -4,6 +4,7 @@ from tracedesk.cli.access import keys, members, orgs, projects, usage
 from tracedesk.cli.admin import admin
 from tracedesk.cli.audit import audit
 from tracedesk.cli.datasets import datasets, runs
+from tracedesk.cli.db import db
 from tracedesk.cli.reports import prices, reports
 from tracedesk.cli.retention import erase_user, retention
 from tracedesk.cli.reviewing import queues
@@ -17,6 +18,7 @@ from tracedesk.cli.webhooks import webhooks
 @click.group(
     commands=[
         serve,
+        db,
         traces,
         threads,
         datasets,
@@ -45,7 +47,8 @@ from tracedesk.cli.webhooks import webhooks
 def main() -> None:
     """Human review of LLM traces.
 
-    `serve` runs the server. The other commands call one, at TRACEDESK_URL with the key in TRACEDESK_API_KEY.
+    `serve` runs the server, and `db` maintains its database. The other commands call a server,
+    at TRACEDESK_URL with the key in TRACEDESK_API_KEY.
     `projects`, `members`, `keys`, `webhooks`, `orgs` and `usage` need `login` instead,
     and `admin` needs TRACEDESK_ADMIN_TOKEN.
     """

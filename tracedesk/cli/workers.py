@@ -19,6 +19,7 @@ import uvicorn
 from litestar.types import ASGIApp
 
 from tracedesk.app import ENDPOINTS, create_app
+from tracedesk.platform.http.heads import LimitedProtocol
 from tracedesk.platform.http.observing import Tallies, observed
 from tracedesk.platform.logs import log, start_logging
 from tracedesk.platform.settings import Settings, networks
@@ -110,6 +111,7 @@ def _end_with_supervisor() -> None:
 def _config(app: ASGIApp, settings: Settings) -> uvicorn.Config:
     return uvicorn.Config(
         app,
+        http=LimitedProtocol,
         log_config=None,
         log_level="warning",
         access_log=False,

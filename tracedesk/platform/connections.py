@@ -21,6 +21,17 @@ from tracedesk.platform.pipeline import Pipeline
 POOL_SIZE = 12
 TENANTS_SHARE = 8
 WAIT_SECONDS = 15
+SERVERS_NAME = "tracedesk server"
+OPTIONS: dict[str, Any] = {
+    "client_encoding": "UTF8",
+    "prepare_threshold": None,
+    "connect_timeout": 10,
+    # A database that vanishes without a word is given up on within half a minute.
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 4,
+    "tcp_user_timeout": 30_000,
+}
 
 Driver = psycopg.AsyncConnection[Any]
 _GREETING = """
@@ -131,9 +142,7 @@ class _VerbatimJsonLoader(Loader):
 
 
 async def _connect(url: str) -> Driver:
-    driver = await psycopg.AsyncConnection.connect(
-        url, autocommit=True, prepare_threshold=None, client_encoding="UTF8", connect_timeout=10
-    )
+    driver = await psycopg.AsyncConnection.connect(url, autocommit=True, application_name=SERVERS_NAME, **OPTIONS)
     set_json_dumps(msgspec.json.encode, driver)
     set_json_loads(msgspec.json.decode, driver)
     driver.adapters.register_loader("uuid", _HexLoader)

@@ -11,6 +11,12 @@ import filelock
 
 from tracedesk.platform.errors import StartupError
 
+KEY_FILE = "secret.key"
+
+
+class FolderInUse(StartupError):
+    pass
+
 
 @contextmanager
 def writing_to(folder: Path, advice: str = "choose another with --data-dir") -> Iterator[None]:
@@ -29,7 +35,7 @@ def held_alone(folder: Path) -> Iterator[None]:
         try:
             lock.acquire()
         except filelock.Timeout:
-            raise StartupError(
+            raise FolderInUse(
                 f"another Tracedesk server is already using the folder {folder}; stop it, or pass another --data-dir"
             ) from None
     try:
@@ -38,14 +44,31 @@ def held_alone(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def kept_secret_key(folder: Path) -> str:
-    """Generated on first use. Servers that start together agree on one, and none reads half of it."""
-    file = folder / "secret.key"
+def stored_secret_key(folder: Path) -> str:
+    """Empty if there is none."""
+    with writing_to(folder):
+        return kept_secret_key(folder) if (folder / KEY_FILE).exists() else ""
+
+
+def kept_secret_key(folder: Path, proposed: str = "", name: str = KEY_FILE) -> str:
+    """The one that is there; else `proposed`, or a new one. Servers that start together agree, and none reads half."""
+    file = folder / name
     with writing_to(folder):
         if not file.exists():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
-                print(secrets.token_urlsafe(48), file=draft, flush=True)
+                print(proposed or secrets.token_urlsafe(48), file=draft, flush=True)
                 os.fsync(draft.fileno())
                 os.link(draft.name, file)
+            make_durable(folder)
         return file.read_text().strip()
+
+
+def make_durable(folder: Path) -> None:
+    """The names in it."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

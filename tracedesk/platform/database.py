@@ -18,12 +18,14 @@ from tracedesk.platform.settings import Settings
 
 APP_ROLE = "tracedesk_app"
 ATTEMPTS = 3
+PATIENCE = 20  # times the limit on a statement
 # Set in each transaction, since behind a pooler the next one may have another connection.
 # A plan prepared while a table was small is kept as the table grows, so it must not be a scan of the whole.
 _CONFINE = f"""
 SELECT set_config('role', '{APP_ROLE}', true), set_config('statement_timeout', %(timeout)s, true),
        set_config('tracedesk.org_id', %(org)s, true), set_config('tracedesk.project_id', %(project)s, true),
-       set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)
+       set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
+       set_config('idle_in_transaction_session_timeout', '2min', true)
 """
 _IN_A_TRANSACTION = (TransactionStatus.INTRANS, TransactionStatus.INERROR)
 
@@ -37,11 +39,14 @@ class Db:
     Every statement can use `%(project)s`, the tenant's project.
     """
 
-    def __init__(self, database: "Database", org_id: str | None, project_id: str | None, *, atomic: bool) -> None:
+    def __init__(
+        self, database: "Database", org_id: str | None, project_id: str | None, *, atomic: bool, patient: bool
+    ) -> None:
         self.database = database
         self.org_id = org_id
         self.project_id = project_id
         self.commit_was_sent = False
+        self._patient = patient
         self._atomic = atomic
         self._connection: Connection | None = None
         self._session: AsyncSession | None = None
@@ -151,7 +156,8 @@ class Db:
 
     def _confine(self, connection: Connection) -> None:
         tenant = {"org": self.org_id or "", "project": self.project_id or ""}
-        connection.pipeline.add(_CONFINE, tenant | {"timeout": self.database.statement_timeout})
+        seconds = self.database.settings.statement_seconds * (PATIENCE if self._patient else 1)
+        connection.pipeline.add(_CONFINE, tenant | {"timeout": f"{seconds}s"})
         if connection.is_to_shards:  # only SET LOCAL reaches them, and it takes no parameters
             settings = [f"tracedesk.{kind}_id = '{id and UUID(id).hex}'" for kind, id in tenant.items()]
             for setting in (*settings, "enable_seqscan = off", "jit = off"):
@@ -161,7 +167,7 @@ class Db:
 class Database:
     def __init__(self, settings: Settings) -> None:
         self.pool = Pool(settings.database_url)
-        self.statement_timeout = f"{settings.statement_seconds}s"
+        self.settings = settings
 
     async def run(
         self,
@@ -170,15 +176,17 @@ class Database:
         project_id: str | None = None,
         *,
         atomic: bool = True,
+        patient: bool = False,
     ) -> T:
         """Run `work` and commit. After a deadlock or a lost connection it runs again, if nothing was committed.
 
         `atomic=False` opens no transaction, and is only for working out who is calling.
+        `patient` is for work that may reach a whole project, and cannot be narrowed.
         """
         attempts_left = ATTEMPTS
         while True:
             attempts_left -= 1
-            db = Db(self, org_id, project_id, atomic=atomic)
+            db = Db(self, org_id, project_id, atomic=atomic, patient=patient)
             try:
                 result = await work(db)
                 await db.commit()

@@ -71,6 +71,9 @@ class Throttled(Unavailable):
 class Busy(Unavailable):
     status, code = 429, "TOO_MANY_REQUESTS"
 
+    def __init__(self, message: str) -> None:
+        super().__init__(message, retry_after=1)
+
 
 class Fault(Refusal):
     status, code = 500, "INTERNAL"

@@ -91,7 +91,7 @@ async def _run(database: Database, taking: str, **params: Any) -> bool:
         return True
 
     try:
-        return await database.run(step)
+        return await database.run(step, patient=True)
     except Exception:
         if taken:  # so that one job that fails holds up no other
             await database.run(lambda db: db.execute(_POSTPONE, delay=AFTER_A_FAULT, state=None, **taken))

@@ -6,9 +6,11 @@ from typing import Any
 import msgspec
 
 MAX_JSON_DEPTH = 100
+MAX_VALUES = 5_000_000
 REPLACEMENT = "\ufffd"
 
 _SUSPECT_ESCAPE = re.compile(rb"\\u(?:0000|[dD][89a-fA-F])")
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.S)
 _ESCAPE = re.compile(
     rb"\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<unstorable>u0000|ud[89a-f][0-9a-f]{2}))", re.I
 )
@@ -22,6 +24,8 @@ def loads(data: bytes) -> Any:
     """Decode JSON, with U+FFFD for each NUL and each half of a surrogate pair. Raises `ValueError`."""
     if _SUSPECT_ESCAPE.search(data):
         data = _ESCAPE.sub(lambda match: b"\\ufffd" if match["unstorable"] else match[0], data)
+    if len(data) > MAX_VALUES and _values_in(data) > MAX_VALUES and _values_in(_STRING.sub(b"", data)) > MAX_VALUES:
+        raise ValueError(f"it holds more than {MAX_VALUES:,} values")
     try:
         value = msgspec.json.decode(data)
         too_deep = data.count(b"[") + data.count(b"{") > MAX_JSON_DEPTH and _is_too_deep(value)
@@ -49,6 +53,11 @@ def dumps(value: Any, *, indent: int = 0) -> str:
 
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else dumps(value)
+
+
+def _values_in(data: bytes) -> int:
+    """At most, since these can also stand inside a string."""
+    return sum(map(data.count, (b",", b"[", b"{")))
 
 
 def _is_too_deep(value: Any) -> bool:

@@ -19,7 +19,7 @@ from tracedesk.platform.settings import Settings
 MAX_ATTEMPTS = 10  # over about eight hours
 SMTP_TIMEOUT_SECONDS = 20
 
-_SEAL = Seal("mail")
+SEAL = Seal("mail")
 # Taking a message postpones it, so that one whose sender dies is tried again.
 _TAKE = """
 UPDATE outbox SET attempts = attempts + 1, due_at = now() + interval '3 minutes'
@@ -42,7 +42,7 @@ class _Waiting(Struct):
 
 
 async def queue_mail(db: Db, settings: Settings, mail: Mail) -> None:
-    sealed = _SEAL.close(settings, msgspec.json.encode(mail))
+    sealed = SEAL.close(settings, msgspec.json.encode(mail))
     await db.execute("INSERT INTO outbox (id, message) VALUES (%(id)s, %(message)s)", id=new_id(), message=sealed)
 
 
@@ -52,7 +52,7 @@ async def deliver_one(database: Database, settings: Settings) -> bool:
         return False
     afterwards = "DELETE FROM outbox WHERE id = %(id)s"
     try:
-        await asyncio.to_thread(_send, settings, msgspec.json.decode(_SEAL.open(settings, waiting.message), type=Mail))
+        await asyncio.to_thread(_send, settings, msgspec.json.decode(SEAL.open(settings, waiting.message), type=Mail))
     except Exception as error:  # whatever is wrong with one message, it must leave the outbox in the end
         cause = f"{kind_of(error)} {getattr(error, 'smtp_code', '')}".strip()
         log.warning("Attempt %d of %d to send a mail failed: %s", waiting.attempts, MAX_ATTEMPTS, cause)

@@ -1,6 +1,10 @@
 """Brings a database to this release's schema, and checks that this server may use it."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, cast
 
 import psycopg
 from advanced_alchemy.alembic.commands import AlembicCommandConfig
@@ -10,25 +14,35 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, Engine, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
+from tracedesk.platform.connections import OPTIONS, SERVERS_NAME
 from tracedesk.platform.database import APP_ROLE, driver_error
 from tracedesk.platform.errors import StartupError
-from tracedesk.platform.sealing import derived_key
+from tracedesk.platform.sealing import fingerprint_of
 from tracedesk.platform.settings import Settings
 
 OLDEST_POSTGRESQL = 16
+QUIET_SECONDS = 3
+_SERVERS_AT_WORK = f"""
+SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND application_name = %s
+AND (state <> 'idle' OR state_change > clock_timestamp() - interval '{QUIET_SECONDS} s') IS NOT FALSE
+"""
 
 
 def prepare_database(settings: Settings) -> None:
     """Safe when several servers start at once: one migrates while the others wait."""
+    with as_owner(settings) as connection:
+        upgrade(connection, settings)
+        check_secret_key(connection, settings.secret_key)
+
+
+@contextmanager
+def as_owner(settings: Settings, *, alone: bool = True) -> Iterator[Connection]:
+    """One transaction, as the schema's owner. `alone` keeps servers from starting, and from migrating, meanwhile."""
     try:
-        with engine_for(settings.database_url).connect() as connection:
-            login = connection.exec_driver_sql("SELECT current_user").scalar_one()
         with engine_for(settings.migration_url or settings.database_url).begin() as connection:
-            connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('tracedesk migrations'))")
-            _check_server(connection)
-            _provide_app_role(connection, login)
-            _upgrade(connection)
-            _check_secret_key(connection, settings.secret_key)
+            if alone:
+                connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('tracedesk migrations'))")
+            yield connection
     except (DBAPIError, psycopg.Error) as error:
         cause = driver_error(error)
         if isinstance(cause, psycopg.ProgrammingError) and cause.sqlstate is None:
@@ -37,10 +51,46 @@ def prepare_database(settings: Settings) -> None:
         raise StartupError(f"cannot use the database: {' '.join(str(cause).splitlines()[0].split())}") from None
 
 
+def driver_of(connection: Connection) -> psycopg.Connection[Any]:
+    return cast(psycopg.Connection[Any], connection.connection.driver_connection)
+
+
+def revision_of(connection: Connection) -> str | None:
+    """None in a database that Tracedesk has never used."""
+    return MigrationContext.configure(connection).get_current_revision()
+
+
+def upgrade(connection: Connection, settings: Settings, revision: str | None = None) -> None:
+    """To this release's schema, or to an earlier `revision`."""
+    _check_server(connection)
+    with engine_for(settings.database_url).connect() as as_server:
+        _provide_app_role(connection, as_server.exec_driver_sql("SELECT current_user").scalar_one())
+    config, current = alembic_config(connection), revision_of(connection)
+    known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
+    for what, found in (("database", current), ("backup", revision)):
+        if found is not None and found not in known:
+            raise StartupError(
+                f"the {what} is at schema {found}, from a newer Tracedesk or another program; "
+                f"this release knows schemas up to {known[0]}, so install a newer one"
+            )
+    if current != (revision or known[0]):
+        command.upgrade(config, revision or known[0])
+
+
+def require_no_server(driver: psycopg.Connection[Any]) -> None:
+    """A running one asks for work twice a second. Behind a pooler its connections can outlive it, but lie idle."""
+    for _ in range(QUIET_SECONDS + 2):
+        driver.execute("SELECT pg_stat_clear_snapshot()")
+        if not driver.execute(_SERVERS_AT_WORK, [SERVERS_NAME]).fetchone():
+            return
+        time.sleep(1)
+    raise StartupError("a Tracedesk server is using this database; stop every one first")
+
+
 def engine_for(url: str) -> Engine:
     return create_engine(
         "postgresql+psycopg://",
-        creator=lambda: psycopg.connect(url, connect_timeout=10, client_encoding="UTF8"),
+        creator=lambda: psycopg.connect(url, **OPTIONS),
         poolclass=NullPool,
         isolation_level="READ COMMITTED",
     )
@@ -83,18 +133,8 @@ def _provide_app_role(connection: Connection, login: str) -> None:
         ) from None
 
 
-def _upgrade(connection: Connection) -> None:
-    config = alembic_config(connection)
-    known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
-    current = MigrationContext.configure(connection).get_current_revision()
-    if current is not None and current not in known:
-        raise StartupError(f"the database is at schema {current}, from a newer Tracedesk or another program")
-    if current != known[0]:
-        command.upgrade(config, "head")
-
-
-def _check_secret_key(connection: Connection, secret_key: str) -> None:
-    fingerprint = derived_key(secret_key, "fingerprint").hex()
+def check_secret_key(connection: Connection, secret_key: str) -> None:
+    fingerprint = fingerprint_of(secret_key)
     connection.exec_driver_sql(
         "INSERT INTO installation (id, key_fingerprint, setup_nonce) VALUES (true, %s, gen_random_uuid())"
         " ON CONFLICT DO NOTHING",
@@ -102,6 +142,6 @@ def _check_secret_key(connection: Connection, secret_key: str) -> None:
     )
     if connection.exec_driver_sql("SELECT key_fingerprint FROM installation").scalar_one() != fingerprint:
         raise StartupError(
-            "this database belongs to another secret key; set TRACEDESK_SECRET_KEY to the one it was first "
-            "served with (secret.key in that server's data folder)"
+            "this database belongs to another secret key; set TRACEDESK_SECRET_KEY to the one that it was last "
+            "served with or rotated to (secret.key in that server's data folder)"
         )

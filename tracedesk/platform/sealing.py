@@ -13,6 +13,10 @@ def derived_key(secret: str, purpose: str) -> bytes:
     return hmac.new(secret.encode(), purpose.encode(), hashlib.sha256).digest()
 
 
+def fingerprint_of(secret: str) -> str:
+    return derived_key(secret, "fingerprint").hex()
+
+
 class Seal:
     """Each `purpose` has a key of its own, so that nothing sealed for one can be passed off for another."""
 

@@ -39,6 +39,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     database_url: str = ""
     migration_url: str = ""
     secret_key: _Secret = ""
+    new_secret_key: _Secret = ""
     audit_key: _Secret = ""
     admin_token: _Secret = ""
     metrics_token: _Secret = ""

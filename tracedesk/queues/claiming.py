@@ -71,8 +71,8 @@ WITH lapsed AS (
     UPDATE queue_claims SET claimed_until = NULL
     WHERE {OF_ITEM} AND reviewer <> %(reviewer)s AND claimed_until <= now()
 )
-INSERT INTO queue_claims (project_id, queue_id, item_id, reviewer, claimed_until)
-SELECT i.project_id, i.queue_id, i.id, %(reviewer)s, {_UNTIL} FROM queue_items i
+INSERT INTO queue_claims (project_id, queue_id, item_id, seq, reviewer, claimed_until)
+SELECT i.project_id, i.queue_id, i.id, i.seq, %(reviewer)s, {_UNTIL} FROM queue_items i
 WHERE {_IN_QUEUE} AND i.id = %(item)s AND {_HAS_A_PLACE}
 ON CONFLICT (project_id, queue_id, item_id, reviewer)
 DO UPDATE SET claimed_at = now(), claimed_until = excluded.claimed_until, put_off_at = NULL
@@ -140,16 +140,22 @@ async def _claim(db: Db, actor: Actor, queue: QueueRow, reviewer: str) -> Item |
         await bind_answer(db, queue, held)
         return await get_item(db, actor, queue, held, reviewer)
     queue.refuse_if_archived("claims")
-    # The planner cannot tell that nearly every pending item has a place, and might check and sort them all.
-    await db.defer("SET LOCAL enable_sort = off")
     first_open = _LOCK_FIRST_OPEN.format(_PAST_OWN_WORK if queue.reviewers_per_item > 1 else "")
     # First without waiting, so that reviewers do not queue up behind one item. An item that was passed over
     # because someone had it locked may still have a place, so the second search waits.
     for search in (f"{first_open} SKIP LOCKED", first_open, _LOCK_FIRST_PUT_OFF):
-        while found := await db.value(search, **terms):
+        while found := await _found_by(db, search, terms):
             if item := await _take(db, actor, queue, found, terms):
                 return item
     return None
+
+
+async def _found_by(db: Db, search: str, terms: dict[str, Any]) -> str | None:
+    # The planner cannot tell that nearly every pending item has a place, and might check and sort them all.
+    await db.defer("SET LOCAL enable_sort = off")
+    found: str | None = await db.value(search, **terms)
+    await db.defer("SET LOCAL enable_sort = on")
+    return found
 
 
 async def _take(db: Db, actor: Actor, queue: QueueRow, item_id: str, terms: dict[str, Any]) -> Item | None:

@@ -45,7 +45,7 @@ async def _send(db: Db, job: jobs.Job) -> timedelta | None:
     account = await (await db.repository(Accounts)).get_one_or_none(id=job.subject)
     if account is None or account.daily_mail_zone is None:
         return None
-    settings = Settings.from_environment()
+    settings = db.database.settings
     queues = []
     suspended = await db.column("SELECT id FROM organisations WHERE suspended")
     for project in (await accounts.describe(db, account.id)).projects[: waiting.MAX_PROJECTS]:

@@ -62,13 +62,12 @@ _HELD_BY = f"i.id = ({_HELD} AND reviewer = {{0}})"
 # Only finished items, so that this filter tells nothing of a review that is still blind.
 _FINISHED_BY = f"""
 i.completed_by IS NOT NULL AND EXISTS (
-    SELECT FROM reviews WHERE {IN_QUEUE} AND reviewer = {{0}} AND published AND seq > 0 AND seq = i.seq
-    AND superseded_at IS NULL AND outcome <> 'late' AND (outcome = 'skipped') = (i.status = 'skipped'))
+    SELECT FROM reviews WHERE {IN_QUEUE} AND item_id = i.id AND reviewer = {{0}} AND published
+    AND superseded_at IS NULL AND outcome <> 'late' AND (outcome = 'skipped') = (i.status = 'skipped') OFFSET 0)
 """
-# It adds nothing to the two above, but lets the planner start from the reviewer's work instead of the whole queue.
+# It adds nothing to the other conditions, but lets the planner follow the reviewer's work instead of the whole queue.
 _TOUCHED_BY = f"""
-i.seq IN (SELECT seq FROM reviews WHERE {IN_QUEUE} AND reviewer = {{0}} AND published AND seq > 0
-          UNION ALL SELECT seq FROM queue_items WHERE {IN_QUEUE} AND id = ({_HELD} AND reviewer = {{0}}))
+i.seq IN (SELECT seq FROM queue_claims WHERE {IN_QUEUE} AND reviewer = {{0}} AND {on_request("claimed_at")})
 """
 _BIND = f"""
 UPDATE queue_items i SET trace_id = {newest_answer("i")} WHERE {IN_QUEUE} AND id = %(item)s AND trace_id IS NULL
@@ -80,7 +79,7 @@ def _visible_to(actor: Actor, queue: QueueRow, reviewer: str | None = None) -> W
     reader = reviewer or reviewers.by_account(actor.account_id or "")
     where = Where("i.project_id = %(project)s", "i.queue_id = %(queue)s", queue=queue.id, reader=reader)
     if is_confined(actor):
-        where.add(f"EXISTS (SELECT FROM {CLAIMS_ON_I} AND c.reviewer = %(reader)s)")
+        where.add(f"EXISTS (SELECT FROM {CLAIMS_ON_I} AND c.reviewer = %(reader)s OFFSET 0)")
     return where
 
 
@@ -126,8 +125,8 @@ async def list_items(db: Db, actor: Actor, queue: QueueRow, query: ItemQuery, af
     if query.reserved is not None:
         where.add(f"i.id = ANY(ARRAY({_HELD}))" if query.reserved else "claim.reviewer IS NULL")
     where.add("i.seq > {}", after_seq)
-    either = f"{_TOUCHED_BY} AND ({_FINISHED_BY} OR {_HELD_BY})"
-    work_of = _HELD_BY if query.status == "pending" else _FINISHED_BY if query.status else either
+    where.add(_TOUCHED_BY, reviewers.acting_reviewer(actor) if is_confined(actor) else None)
+    work_of = _HELD_BY if query.status == "pending" else f"{_TOUCHED_BY} AND ({_FINISHED_BY} OR {_HELD_BY})"
     where.add(work_of, query.annotator and reviewers.by_name(query.annotator))
     where.add(work_of, query.account and reviewers.by_account(actor.resolve_account(query.account, "account")))
     rows, paging = await _ITEMS.page(db, where, query, prefix=REPLAN)

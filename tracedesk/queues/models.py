@@ -11,6 +11,7 @@ from sqlalchemy import (
     Computed,
     Double,
     Index,
+    PrimaryKeyConstraint,
     SmallInteger,
     Text,
     UniqueConstraint,
@@ -156,18 +157,21 @@ class Item(_InQueue):
 
 
 class Claim(_InQueue):
-    """The row stays when the claim ends, as the record that `next` handed this item to this reviewer."""
+    """The row stays when the claim ends, as the record that this reviewer was handed this item, or reviewed it."""
 
     __tablename__ = "queue_claims"
     __table_args__ = (
+        # Not led by the queue, or the planner might walk all its old claims to find the few live ones.
+        PrimaryKeyConstraint("project_id", "item_id", "reviewer", "queue_id"),
         belongs_to("queue_items", "queue_id", "item_id"),
         project_index("one_claim_per_reviewer", "queue_id", "reviewer", unique=True, where="claimed_until IS NOT NULL"),
-        project_index("claims_by_reviewer", "queue_id", "reviewer", where=on_request("claimed_at")),
+        project_index("claims_by_reviewer", "queue_id", "reviewer", "seq", where=on_request("claimed_at")),
         project_index("claims_put_off", "queue_id", "reviewer", "put_off_at", where="put_off_at IS NOT NULL"),
     )
 
     item_id: Mapped[str] = mapped_column(HexId, primary_key=True)
     reviewer: Mapped[str] = mapped_column(Exact, primary_key=True)
+    seq: Mapped[int] = mapped_column(BigInteger)  # its item's
     claimed_at: Mapped[datetime] = time_of_insert()
     claimed_until: Mapped[datetime | None] = mapped_column(Timestamp)
     put_off_at: Mapped[datetime | None] = mapped_column(Timestamp)
@@ -183,7 +187,6 @@ class Review(_InQueue):
             unique=True,
             where="superseded_at IS NULL AND outcome <> 'decision'",
         ),
-        project_index("reviews_by_reviewer", "queue_id", "reviewer", "seq", where="published AND seq > 0"),
         project_index("reviews_waiting", "queue_id", "reviewer", where="NOT published AND superseded_at IS NULL"),
     )
 

@@ -54,6 +54,11 @@ VALUES (%(project)s, %(queue)s, {", ".join(f"%({name})s" for name in _FIELDS[:-1
         (SELECT extract(epoch FROM now() - claimed_at) FROM queue_claims
          WHERE {OF_ITEM} AND reviewer = %(reviewer)s AND claimed_until IS NOT NULL))
 """
+# For a reviewer who was never handed the item.
+_NOTE_AS_TOUCHED = """
+INSERT INTO queue_claims (project_id, queue_id, item_id, seq, reviewer, claimed_at)
+VALUES (%(project)s, %(queue)s, %(item)s, %(seq)s, %(reviewer)s, 'infinity') ON CONFLICT DO NOTHING
+"""
 _SCORES_OF = """
 project_id = %(project)s AND id IN (SELECT (json_array_elements(answers) ->> 'id')::uuid FROM reviews WHERE {})
 """
@@ -95,6 +100,7 @@ async def save(db: Db, actor: Actor, queue: QueueRow, item: ItemRow, review: Rev
         answers=as_json(review.answers), correction=as_json(review.correction), dataset_case=as_json(waiting_case)
     )
     await db.defer(_INSERT, queue=queue.id, item=item.id, **fields)
+    await db.defer(_NOTE_AS_TOUCHED, queue=queue.id, item=item.id, seq=item.seq, reviewer=review.reviewer)
     if review.published:
         await _make_known(db, actor, [review])
 

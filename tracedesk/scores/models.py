@@ -65,7 +65,7 @@ class Score(ProjectModel):
         project_index("scores_by_arrival", "written_at", where=on_request("written_at")),
         project_index("scores_by_answer", "name", "choice", "value", where=BY_ANSWER),
         project_index("scores_by_verdict", "verdict", where=f"verdict IS NOT NULL AND {BY_ANSWER}"),
-        project_index("scores_by_trace", "trace_id", "name", where="trace_id IS NOT NULL"),
+        project_index("scores_by_trace", "trace_id", "name", "superseded", where="trace_id IS NOT NULL"),
         project_index("scores_by_observation", "observation_id", where="observation_id IS NOT NULL"),
         project_index("scores_by_session", "session_id", where="session_id IS NOT NULL"),
         project_index("scores_by_author", "author_account", "timestamp", "id", where="author_account IS NOT NULL"),

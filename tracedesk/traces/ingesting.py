@@ -9,13 +9,11 @@ import msgspec
 from tracedesk.platform.access import Actor
 from tracedesk.platform.batches import Batch
 from tracedesk.platform.database import Db
-from tracedesk.platform.errors import Forbidden, TooLarge
+from tracedesk.platform.errors import Forbidden
 from tracedesk.tenants import metering
 from tracedesk.traces import mapping, media
 from tracedesk.traces.steps import Content, Span, Step, TraceContext
 from tracedesk.traces.summarising import Summary, describe, summarise
-
-MAX_SPANS_PER_REQUEST = 100_000
 
 _TRACES = Batch(
     id="uuid", name="text", timestamp="timestamptz", latency_ms="float8", user_id="text", session_id="text",
@@ -83,8 +81,6 @@ class Delivery:
 def prepare(spans: Iterable[Span]) -> Delivery:
     steps, faults = [], []
     for count, span in enumerate(spans, 1):
-        if count > MAX_SPANS_PER_REQUEST:
-            raise TooLarge(f"a request takes at most {MAX_SPANS_PER_REQUEST:,} spans")
         if fault := mapping.fault_in(span):
             faults.append(f"span {count} of the request was rejected: {fault}")
         else:

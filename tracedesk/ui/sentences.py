@@ -12,6 +12,7 @@ _PHRASES = {
     Action.UPGRADE_DECLINED: "declined to upgrade {}",
     Action.PROVIDER_SET: "set up single sign-on for {}",
     Action.PROVIDER_REMOVED: "removed single sign-on from {}",
+    Action.SECRET_KEY_ROTATED: "began to use a new secret key",
     Action.PROJECT_PURGED: "removed for good the data of the deleted project {}",
     Action.RETENTION_CHANGED: "changed how long {} keeps its traces",
     Action.RETENTION_APPLIED: "deleted what had expired in {}",

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -15,6 +14,8 @@ from urllib.parse import parse_qs, urlsplit
 import aiohttp
 import msgspec
 import psutil
+
+from tests.support.servers import free_port
 
 LAUNCHERS = Path(__file__).with_name("launchers")
 REVIEWERS = 8
@@ -39,8 +40,7 @@ class Product(ABC):
         self.socket_folder = parse_qs(urlsplit(cluster_url).query)["host"][0]
         self.database_url = f"postgresql://tracedesk@/{self.database}?host={self.socket_folder}"
         self.programs = cache / self.database / "bin" if self.packages else Path(sys.executable).parent
-        with socket.create_server(("127.0.0.1", 0)) as spare:
-            self.port = spare.getsockname()[1]
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.headers: dict[str, str] = {}
 

@@ -16,7 +16,7 @@ from tracedesk.tenants.organising import locked_organisation
 if TYPE_CHECKING:
     from tracedesk.auth.sso.oidc import Conversation
 
-_SEAL = Seal("client secret")
+SEAL = Seal("client secret")
 _AN_OWNER_HAS_A_PASSWORD = """
 SELECT true FROM roles m JOIN accounts a ON a.id = m.account_id
 WHERE m.org_id = %(org)s AND m.role = 'owner' AND a.password_hash IS NOT NULL AND NOT a.disabled
@@ -40,7 +40,7 @@ async def get_provider(db: Db, org_id: str | None) -> Provider:
 
 
 def conversation_with(settings: Settings, provider: Provider) -> "Conversation":
-    secret = _SEAL.open(settings, provider.client_secret).decode()
+    secret = SEAL.open(settings, provider.client_secret).decode()
     return _conversation(settings, provider.issuer, provider.client_id, secret)
 
 
@@ -54,7 +54,7 @@ async def set_provider(db: Db, actor: Actor, settings: Settings, wanted: Provide
     org = await locked_organisation(db)
     provider = await find_provider(db, org.id) or Provider(org_id=org.id)
     before: dict[str, Any] = {name: getattr(provider, name) for name in ProviderSettings.__struct_fields__}
-    before["client_secret"] = provider.client_secret and _SEAL.open(settings, provider.client_secret).decode()
+    before["client_secret"] = provider.client_secret and SEAL.open(settings, provider.client_secret).decode()
     after: dict[str, Any] = {name: getattr(wanted, name) for name in before} | {"issuer": issuer}
     after["default_projects"] = await _own_projects(db, wanted.default_projects)
     # The secret never follows a change of issuer, which would hand it to whoever runs the new one.
@@ -65,7 +65,7 @@ async def set_provider(db: Db, actor: Actor, settings: Settings, wanted: Provide
         return provider
     if wanted.required or issuer != before["issuer"]:
         await _require_a_way_back(db)
-    for name, value in (after | {"client_secret": _SEAL.close(settings, after["client_secret"].encode())}).items():
+    for name, value in (after | {"client_secret": SEAL.close(settings, after["client_secret"].encode())}).items():
         setattr(provider, name, value)
     await (await db.repository(Providers)).add(provider)
     await record(db, actor, Action.PROVIDER_SET, org.id, org.name, **difference(before, after, ["client_secret"]))

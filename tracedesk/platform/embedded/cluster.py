@@ -22,6 +22,7 @@ from tracedesk.platform.errors import StartupError
 from tracedesk.platform.logs import log
 
 WAIT_SECONDS = 300  # recovery after a crash can replay a lot
+_PID_FILE = "data/postmaster.pid"
 _SOCKETS_PREFIX = "tracedesk-socket-"
 _SETTINGS = {
     "listen_addresses": "",
@@ -48,6 +49,21 @@ def running_cluster(programs: Path, data_folder: Path) -> Iterator["Cluster"]:
         yield cluster
 
 
+def url_of_running_cluster(data_folder: Path) -> str:
+    """Of a server that holds `data_folder`."""
+    for sockets in _lines_of(data_folder / "postgres" / _PID_FILE)[4:5]:
+        return _url_of(sockets)
+    raise StartupError(f"the server that is using {data_folder} is starting or stopping; try again")
+
+
+def _url_of(sockets: str) -> str:
+    return f"postgresql://tracedesk@/postgres?host={quote(sockets)}&port=5432&target_session_attrs=any"
+
+
+def _lines_of(file: Path) -> list[str]:
+    return file.read_text().splitlines() if file.exists() else []
+
+
 class Cluster:
     def __init__(self, programs: Path, data_folder: Path, cleanup: ExitStack) -> None:
         self.programs, self.cleanup = programs, cleanup
@@ -65,8 +81,8 @@ class Cluster:
 
     def stop_survivors(self) -> None:
         """A server that was killed leaves its PostgreSQL running, or the pid file of a dead one."""
-        pid_file = self.home / "data" / "postmaster.pid"
-        lines = pid_file.read_text().splitlines() if pid_file.exists() else []
+        pid_file = self.home / _PID_FILE
+        lines = _lines_of(pid_file)
         if not self._try_lock() and lines:
             with suppress(ProcessLookupError):
                 os.kill(abs(int(lines[0])), signal.SIGINT)
@@ -102,7 +118,7 @@ class Cluster:
         options = [f"--{name}={value}" for name, value in _SETTINGS.items()]
         self._command = ("postgres", "-D", str(self.home_for_postgres / "data"), "-k", sockets, *options)
         self._spawn(*self._command)
-        self.url = f"postgresql://tracedesk@/postgres?host={quote(sockets)}&port=5432&target_session_attrs=any"
+        self.url = _url_of(sockets)
         deadline = time.monotonic() + WAIT_SECONDS
         while self._process.poll() is None and time.monotonic() < deadline:
             with suppress(psycopg.OperationalError), psycopg.connect(self.url):

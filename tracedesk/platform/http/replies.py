@@ -75,8 +75,7 @@ def as_refusal(request: HttpRequest, error: Exception) -> Refusal:
         return _from_router(request, error)
     cause = driver_error(error)
     if isinstance(cause, psycopg.errors.QueryCanceled):
-        limit = request.app.state.settings.statement_seconds
-        return Unavailable(f"this took the database more than {limit} s; narrow it, or try again later")
+        return Unavailable("this took the database longer than its limit; narrow it, or try again later")
     if isinstance(cause, _MAY_PASS) or (isinstance(cause, OSError) and cause.errno in _OUT_OF_ROOM):
         log.warning("A request could not be served", extra=facts(error=kind_of(cause)))
         return Unavailable("the server or its database is busy, full or unreachable; try again shortly")

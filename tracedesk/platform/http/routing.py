@@ -55,6 +55,11 @@ class Endpoint:
     records: tuple[Enum, ...]
     unrecorded: str
 
+    @property
+    def is_patient(self) -> bool:
+        """Deleting or changing one thing can reach every row that belongs to it."""
+        return self.method in ("DELETE", "PATCH", "PUT")
+
     @cached_property
     def types(self) -> dict[str, Any]:
         return get_type_hints(self.function, include_extras=True)
@@ -107,7 +112,7 @@ class Endpoint:
 
         with Admission(state.gate, actor.project_id or actor.org_id or actor.id or actor.ip or "") as admission:
             given |= await self._inputs(request, admission)
-            result = await state.database.run(work, actor.org_id, actor.project_id)
+            result = await state.database.run(work, actor.org_id, actor.project_id, patient=self.is_patient)
         if isinstance(result, Response):
             return result
         return respond_json(result if isinstance(result, Reply) else Reply(result, self.status))

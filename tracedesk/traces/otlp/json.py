@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from tracedesk.platform.http.parsing import convert, parse_json_body
+from tracedesk.traces.otlp.limits import Budget
 from tracedesk.traces.otlp.protobuf import finite_or_named
 from tracedesk.traces.steps import Attributes, Span
 
@@ -89,11 +90,14 @@ class _Request(_Message):
 def read_spans(body: bytes) -> Iterator[Span]:
     # Not strict, because 64-bit integers and non-finite doubles come as strings.
     request: _Request = convert(parse_json_body(body, Any), _Request, "field", strict=False)
+    budget = Budget()
     for group in request.resource_spans or ():
         resource = _attributes(group.resource.attributes if group.resource else None)
         for scoped in group.scope_spans or ():
             scope = f"{scoped.scope.name or ''} {scoped.scope.version or ''}".strip() if scoped.scope else ""
+            budget.spend_spans(len(scoped.spans or ()), resource, scope)
             for span in scoped.spans or ():
+                budget.spend_events(len(span.events or ()) + len(span.links or ()))
                 yield _span(span, resource, scope)
 
 

@@ -389,7 +389,7 @@ def _create_tables() -> None:
     op.create_index(
         "scores_by_trace",
         "scores",
-        ["project_id", "trace_id", "name"],
+        ["project_id", "trace_id", "name", "superseded"],
         postgresql_where=sa.text("trace_id IS NOT NULL"),
     )
     op.create_index(
@@ -969,6 +969,7 @@ def _create_tables() -> None:
         sa.Column("queue_id", sa.Uuid(), nullable=False),
         sa.Column("item_id", sa.Uuid(), nullable=False),
         sa.Column("reviewer", sa.Text(collation="C"), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
         sa.Column("claimed_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.Column("claimed_until", sa.DateTime(timezone=True)),
         sa.Column("put_off_at", sa.DateTime(timezone=True)),
@@ -978,12 +979,12 @@ def _create_tables() -> None:
             name="fk_queue_claims_project_id_queue_items",
             ondelete="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("project_id", "queue_id", "item_id", "reviewer", name="pk_queue_claims"),
+        sa.PrimaryKeyConstraint("project_id", "item_id", "reviewer", "queue_id", name="pk_queue_claims"),
     )
     op.create_index(
         "claims_by_reviewer",
         "queue_claims",
-        ["project_id", "queue_id", "reviewer"],
+        ["project_id", "queue_id", "reviewer", "seq"],
         postgresql_where=sa.text("claimed_at > '-infinity'"),
     )
     op.create_index(
@@ -1032,12 +1033,6 @@ def _create_tables() -> None:
         ["project_id", "item_id", "reviewer"],
         unique=True,
         postgresql_where=sa.text("superseded_at IS NULL AND outcome <> 'decision'"),
-    )
-    op.create_index(
-        "reviews_by_reviewer",
-        "reviews",
-        ["project_id", "queue_id", "reviewer", "seq"],
-        postgresql_where=sa.text("published AND seq > 0"),
     )
     op.create_index(
         "reviews_waiting",
