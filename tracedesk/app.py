@@ -24,7 +24,7 @@ from tracedesk.platform import controllers as server
 from tracedesk.platform.database import Database
 from tracedesk.platform.http.admission import Gate
 from tracedesk.platform.http.parsing import HttpRequest
-from tracedesk.platform.http.replies import as_refusal, refuse_in_json
+from tracedesk.platform.http.replies import SPEAKS_OTLP, as_refusal, refuse_in_json
 from tracedesk.platform.http.routing import endpoints_of, refuse_undeclared_routes
 from tracedesk.platform.settings import Settings
 from tracedesk.queues import daily_mail
@@ -91,7 +91,7 @@ async def _running(app: Litestar) -> AsyncIterator[None]:
 def _refuse(request: HttpRequest, error: Exception) -> Response[Any]:
     """In the form that whoever calls this path can read."""
     refusal, path = as_refusal(request, error), request.scope["path"]
-    if path in (traces.OTLP_PATH, langfuse.OTLP_PATH):
+    if path in SPEAKS_OTLP:
         return otlp.refuse(request, refusal)
     if path.startswith(("/api/", "/v1/", "/v2/", "/health", "/metrics")):
         return refuse_in_json(refusal, path)

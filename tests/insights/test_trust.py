@@ -242,16 +242,19 @@ def test_an_answer_after_skips_have_published_the_others_is_not_blind(key):
 def test_the_judges_rate_on_very_many_traces_is_sampled(team, key):
     [model] = key.send(spans.span())
     key.post("/scores", {"trace_id": model, "name": "ok", "value": 1})
+    copies = "generate_series(1, 50001) n WHERE project_id = %s"
+    columns = "name, timestamp, latency_ms, observation_count, error_count"
     team.sql(
-        "WITH copies AS (SELECT md5(n::text) AS id, n FROM generate_series(1, 50001) n), made AS ("
-        " INSERT INTO traces SELECT (jsonb_populate_record(t, jsonb_build_object('id', copies.id))).*"
-        " FROM traces t, copies WHERE t.project_id = %s)"
-        " INSERT INTO scores SELECT (jsonb_populate_record(s, jsonb_build_object('id', copies.id,"
-        " 'trace_id', copies.id,"
-        " 'verdict', CASE WHEN mod(n, 5) = 0 THEN 'fail' ELSE 'pass' END))).*"
-        " FROM scores s, copies WHERE project_id = %s",
-        team.project_id, team.project_id,
-    )  # fmt: skip
+        f"INSERT INTO traces (project_id, id, {columns}) SELECT project_id, md5(n::text)::uuid, {columns}"
+        f" FROM traces, {copies}",
+        team.project_id,
+    )
+    columns = "name, data_type, value, timestamp, config_version, human_annotated, source"
+    team.sql(
+        f"INSERT INTO scores (project_id, id, trace_id, verdict, {columns}) SELECT project_id, md5(n::text)::uuid,"
+        f" md5(n::text)::uuid, CASE WHEN mod(n, 5) = 0 THEN 'fail' ELSE 'pass' END, {columns} FROM scores, {copies}",
+        team.project_id,
+    )
     key.put(QUEUE, {"score_configs": ["ok"]})
     key.post(f"{QUEUE}/items/from-traces", order="random", limit=10)
     for item in key.get(f"{QUEUE}/items")["items"]:

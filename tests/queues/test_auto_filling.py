@@ -46,7 +46,7 @@ def test_a_trace_whose_commit_is_slow_is_not_missed(team, key, server_settings):
     with connected(server_settings["migration_url"]) as slow:
         [trace] = key.send(spans.chat())
         eventually(lambda: queued(key))
-        slow("BEGIN")
+        slow("BEGIN; SELECT pg_current_xact_id()")  # as every request does on a sharded database
         slow(
             "INSERT INTO traces (project_id, id, name, timestamp, latency_ms, observation_count, error_count)"
             " VALUES (%s, repeat('a', 32)::uuid, 'slow', now(), 0, 0, 0)",

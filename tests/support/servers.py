@@ -52,12 +52,13 @@ def connected(url):
 
 
 class Server:
-    def __init__(self, *arguments, port=0, **settings):
+    def __init__(self, *arguments, port=0, program=TRACEDESK, folder=None, **settings):
         self.settings = settings
         self._log = tempfile.NamedTemporaryFile(prefix="tracedesk-test-")  # noqa: SIM115
         self.process = subprocess.Popen(
-            [TRACEDESK, "serve", "--port", str(port), *map(str, arguments)],
+            [program, "serve", "--port", str(port), *map(str, arguments)],
             env=environment(**settings),
+            cwd=folder,
             stdout=self._log,
             stderr=self._log,
             start_new_session=True,

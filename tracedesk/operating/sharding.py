@@ -12,6 +12,8 @@ from tracedesk.platform.models import project_tables
 from tracedesk.platform.settings import Settings
 
 _HAS_CITUS = "SELECT true FROM pg_extension WHERE extname = 'citus'"
+# They stay on the coordinator. Citus commits in two phases, and so all or nothing, only with tables that it knows of.
+_WRITTEN_WITH_PROJECT_DATA = ("audit_inbox", "jobs")
 _ONE_CONNECTION_A_WORKER = "SET LOCAL citus.multi_shard_modify_mode = sequential"
 
 
@@ -38,6 +40,8 @@ def distribute(settings: Settings) -> list[str]:
             beside = done[0] if done else "default"
             driver.execute("SELECT create_distributed_table(%s, 'project_id', colocate_with => %s)", [table, beside])
             done.append(table)
+        for table in _WRITTEN_WITH_PROJECT_DATA:
+            driver.execute("SELECT citus_add_local_table_to_metadata(%s)", [table])
         # The coordinator's own copies would keep what is later erased.
         for table in tables:
             driver.execute("SELECT truncate_local_data_after_distributing_table(%s)", [table])

@@ -140,9 +140,15 @@ class Db:
 
     async def _add(self, sql: str, params: dict[str, Any]) -> Pipeline:
         params["project"] = self.project_id
-        pipeline = (await self._open()).pipeline
-        pipeline.add(sql, params)
-        return pipeline
+        connection = await self._open()
+        if (
+            connection.is_to_shards
+            and sql.removeprefix(REPLAN).lstrip().startswith("INSERT")
+            and "RETURNING" not in sql
+        ):
+            sql += " RETURNING 1"  # or Citus would send the rows of a SELECT by COPY, which row-level security refuses
+        connection.pipeline.add(sql, params)
+        return connection.pipeline
 
     async def _open(self) -> Connection:
         if self._connection is None:
@@ -162,6 +168,8 @@ class Db:
             settings = [f"tracedesk.{kind}_id = '{id and UUID(id).hex}'" for kind, id in tenant.items()]
             for setting in (*settings, "enable_seqscan = off", "jit = off"):
                 connection.pipeline.add(f"{REPLAN}SET LOCAL {setting}", {})
+            # So that the coordinator's snapshots show this transaction, even if it writes only to a shard.
+            connection.pipeline.add("SELECT pg_current_xact_id()", {})
 
 
 class Database:

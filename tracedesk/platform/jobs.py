@@ -41,7 +41,9 @@ _SCHEDULE = """
 INSERT INTO jobs (kind, subject, org_id, project_id, state, due_at)
 VALUES (%(kind)s, %(subject)s, %(org)s, %(project)s, %(state)s, now() + %(delay)s) ON CONFLICT DO NOTHING
 """
-_POSTPONE = f"UPDATE jobs SET due_at = clock_timestamp() + %(delay)s, state = coalesce(%(state)s, state) WHERE {_THIS}"
+_POSTPONE = f"""
+UPDATE jobs SET due_at = statement_timestamp() + %(delay)s, state = coalesce(%(state)s, state) WHERE {_THIS}
+"""
 
 
 def step_of(kind: str) -> Callable[[Step], Step]:

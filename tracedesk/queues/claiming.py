@@ -65,17 +65,16 @@ SELECT i.id FROM (SELECT item_id, put_off_at FROM {_MY_CLAIMS} AND put_off_at IS
 JOIN queue_items i ON {_IN_QUEUE} AND i.id = later.item_id
 WHERE {_HAS_A_PLACE} ORDER BY later.put_off_at LIMIT 1 FOR NO KEY UPDATE OF i
 """
+_END_LAPSED = f"""
+UPDATE queue_claims SET claimed_until = NULL WHERE {OF_ITEM} AND reviewer <> %(reviewer)s AND claimed_until <= now()
+"""
 # The search saw the claims as they were before it had the lock, so the place is checked again.
 _TAKE = f"""
-WITH lapsed AS (
-    UPDATE queue_claims SET claimed_until = NULL
-    WHERE {OF_ITEM} AND reviewer <> %(reviewer)s AND claimed_until <= now()
-)
 INSERT INTO queue_claims (project_id, queue_id, item_id, seq, reviewer, claimed_until)
 SELECT i.project_id, i.queue_id, i.id, i.seq, %(reviewer)s, {_UNTIL} FROM queue_items i
 WHERE {_IN_QUEUE} AND i.id = %(item)s AND {_HAS_A_PLACE}
 ON CONFLICT (project_id, queue_id, item_id, reviewer)
-DO UPDATE SET claimed_at = now(), claimed_until = excluded.claimed_until, put_off_at = NULL
+DO UPDATE SET claimed_at = excluded.claimed_at, claimed_until = excluded.claimed_until, put_off_at = NULL
 """
 _END_SURPLUS = f"""
 UPDATE queue_claims SET claimed_until = NULL
@@ -159,6 +158,7 @@ async def _found_by(db: Db, search: str, terms: dict[str, Any]) -> str | None:
 
 
 async def _take(db: Db, actor: Actor, queue: QueueRow, item_id: str, terms: dict[str, Any]) -> Item | None:
+    await db.defer(_END_LAPSED, item=item_id, **terms)
     if not await db.execute(_TAKE, item=item_id, **terms):
         return None
     await bind_answer(db, queue, item_id)
@@ -178,10 +178,9 @@ async def release(
     elif holders:
         actor.require(Permission.MANAGE_EVALUATIONS)
     await db.execute(
-        "UPDATE queue_claims SET claimed_until = NULL, put_off_at = CASE WHEN %(later)s THEN now() ELSE put_off_at END"
+        f"UPDATE queue_claims SET claimed_until = NULL{', put_off_at = now()' if later else ''}"
         f" WHERE {OF_ITEM} AND reviewer = ANY(%(reviewers)s)",
         reviewers=[reviewer, *holders],
-        later=later,
         **of_item,
     )
     if holders:

@@ -50,9 +50,9 @@ class ReviewRow(Struct, kw_only=True):
 _FIELDS = ReviewRow.__struct_fields__
 _INSERT = f"""
 INSERT INTO reviews (project_id, queue_id, {", ".join(_FIELDS)})
-VALUES (%(project)s, %(queue)s, {", ".join(f"%({name})s" for name in _FIELDS[:-1])},
-        (SELECT extract(epoch FROM now() - claimed_at) FROM queue_claims
-         WHERE {OF_ITEM} AND reviewer = %(reviewer)s AND claimed_until IS NOT NULL))
+SELECT %(project)s, %(queue)s, {", ".join(f"%({name})s" for name in _FIELDS[:-1])},
+       (SELECT extract(epoch FROM now() - claimed_at) FROM queue_claims
+        WHERE {OF_ITEM} AND reviewer = %(reviewer)s AND claimed_until IS NOT NULL)
 """
 # For a reviewer who was never handed the item.
 _NOTE_AS_TOUCHED = """

@@ -7,6 +7,7 @@ from tracedesk.audit.actions import Action
 from tracedesk.platform.access import Actor
 from tracedesk.platform.batches import Batch
 from tracedesk.platform.database import Db
+from tracedesk.platform.models import now
 from tracedesk.queues import claiming, counting, reviews
 from tracedesk.queues.finding import QueueRow, with_rules_held
 from tracedesk.queues.items import IN_QUEUE, ROW_COLUMNS, ItemRow, State, record_for_item
@@ -24,13 +25,13 @@ _ACTIONS = {
 _SAVE = f"""
 UPDATE queue_items
 SET status = %(status)s, answered_by = %(answered_by)s, skipped_by = %(skipped_by)s, completed_by = %(completed_by)s,
-    completed_at = CASE WHEN %(completed_by)s::text IS NOT NULL THEN now() END, skip_reason = %(skip_reason)s
+    completed_at = %(completed_at)s, skip_reason = %(skip_reason)s
 WHERE {IN_QUEUE} AND id = %(item)s
 """
 _SETTLED = Batch(id="uuid", status="text", completed_by="text", skip_reason="text")
 _SAVE_SETTLED = f"""
 UPDATE queue_items i SET status = batch.status, completed_by = batch.completed_by, skip_reason = batch.skip_reason,
-                         completed_at = CASE WHEN batch.completed_by IS NOT NULL THEN now() END
+                         completed_at = CASE WHEN batch.completed_by IS NOT NULL THEN %(now)s END
 FROM {_SETTLED.rows} WHERE {IN_QUEUE} AND i.id = batch.id
 """
 _LOCK_WITH_ENOUGH = f"""
@@ -111,7 +112,7 @@ async def save_item(db: Db, queue: QueueRow, item: ItemRow, state: State, standi
     kept = {
         name: getattr(item, name) for name in ("status", "answered_by", "skipped_by", "completed_by", "skip_reason")
     }
-    await db.defer(_SAVE, queue=queue.id, item=item.id, **kept)
+    await db.defer(_SAVE, queue=queue.id, item=item.id, completed_at=now() if item.completed_by else None, **kept)
     if state != before:
         await counting.adjust(db, queue.id, {before: -1, state: 1}, seq=item.seq)
 
@@ -131,7 +132,7 @@ async def apply_new_rules(db: Db, actor: Actor, queue: QueueRow) -> int:
                 moved.append(item)
         of_moved = reviews.of_items(queue.id, [item.id for item in moved])
         await reviews.publish(db, actor, of_moved)
-        await db.execute(_SAVE_SETTLED, queue=queue.id, **_SETTLED.of(moved))
+        await db.execute(_SAVE_SETTLED, queue=queue.id, now=now(), **_SETTLED.of(moved))
         await db.execute(f"{claiming.END_CLAIMS} WHERE {of_moved}", **of_moved.params)
         settled += len(moved)
     await counting.adjust(db, queue.id, change)

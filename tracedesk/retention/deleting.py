@@ -32,18 +32,18 @@ scores WHERE {OWN} AND {on_request("timestamp")} AND timestamp < %(cutoff)s AND 
 
 _JOB = "deletion"
 _TO_COME = f"SELECT trace_id FROM tombstones WHERE {OWN} AND deletion_id = %(deletion)s AND deleted_at IS NULL"
+_THREAD = f"coalesce(live.session_id, (SELECT session_id FROM tombstones WHERE {OWN} AND trace_id = chosen.id))"
 # A trace that an earlier deletion has marked passes to this one, unless this one would take less with it.
 _MARK = f"""
-INSERT INTO tombstones AS marked (project_id, trace_id, deletion_id, takes_scores, user_hash, session_id, erased_thread)
+INSERT INTO tombstones (project_id, trace_id, deletion_id, takes_scores, user_hash, session_id, erased_thread)
 SELECT %(project)s, id, %(deletion)s, %(takes_scores)s, CASE WHEN NOT %(erases)s THEN {hashed("user_id")} END,
-       CASE WHEN NOT %(erases)s THEN session_id END, CASE WHEN %(erases)s THEN {hashed("session_id")} END
+       CASE WHEN NOT %(erases)s THEN session_id END, CASE WHEN %(erases)s THEN {hashed(_THREAD)} END
 FROM ({{}}) chosen(id)
 LEFT JOIN LATERAL (SELECT user_id, session_id FROM traces WHERE {OWN} AND id = chosen.id OFFSET 0) live ON true
 ORDER BY id
 ON CONFLICT (project_id, trace_id) DO UPDATE
 SET deletion_id = excluded.deletion_id, takes_scores = true, user_hash = excluded.user_hash, deleted_at = NULL,
-    session_id = excluded.session_id,
-    erased_thread = CASE WHEN %(erases)s THEN coalesce(excluded.erased_thread, {hashed("marked.session_id")}) END
+    session_id = excluded.session_id, erased_thread = excluded.erased_thread
 WHERE excluded.takes_scores
 """
 _BEGIN = """

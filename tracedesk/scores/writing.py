@@ -39,6 +39,9 @@ AND (batch.session_id IS NULL
 ORDER BY id
 """
 _INSERT_NEW = f"{_INSERT} ON CONFLICT (project_id, id) DO NOTHING RETURNING id"
+_REPLACE = f"""{_INSERT}
+ON CONFLICT (project_id, id) DO UPDATE SET {_BATCH.overwrite}, written_at = excluded.written_at RETURNING id
+"""
 
 
 async def checked_rows(db: Db, actor: Actor, scores: list[NewScore]) -> list[ScoreRow]:
@@ -124,8 +127,7 @@ async def _replace(db: Db, actor: Actor, again: dict[str, tuple[ScoreRow, NewSco
             if old == replace(new, timestamp=posted.timestamp or old.timestamp, author_name=old.author_name):
                 continue
         changed.append(new)
-    sql = f"{_INSERT} ON CONFLICT (project_id, id) DO UPDATE SET {_BATCH.overwrite}, written_at = DEFAULT RETURNING id"
-    if changed and (ids := await db.column(sql, **_BATCH.of(changed))):
+    if changed and (ids := await db.column(_REPLACE, **_BATCH.of(changed))):
         await record(db, actor, Action.SCORE_REPLACED, ids[0], again[ids[0]][0].name, ids=ids)
 
 

@@ -25,7 +25,6 @@ from tracedesk.tenants.organising import current_organisation, current_project
 from tracedesk.traces import media
 from tracedesk.traces.controllers import MAX_OTLP_BODY, export_traces
 
-OTLP_PATH = "/api/public/otel/v1/traces"
 UPLOAD_SECONDS = 3600
 
 route = Routes("Langfuse SDK", "/api/public")

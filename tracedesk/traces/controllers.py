@@ -31,7 +31,6 @@ from tracedesk.traces.schemas import (
     TurnsQuery,
 )
 
-OTLP_PATH = "/v1/traces"
 MAX_OTLP_BODY = 64 * MIB
 _QUICK_BODY = 64 * 1024  # below this, the trip to a thread costs more than it frees
 _READERS = {replies.PROTOBUF: protobuf.read_spans, replies.JSON: json.read_spans}
@@ -39,7 +38,7 @@ _READERS = {replies.PROTOBUF: protobuf.read_spans, replies.JSON: json.read_spans
 route = Routes("Traces", prefix="")
 
 
-@route(f"POST {OTLP_PATH}", Permission.SEND_TRACES, max_body=MAX_OTLP_BODY, unrecorded=NEW_DATA)
+@route("POST /v1/traces", Permission.SEND_TRACES, max_body=MAX_OTLP_BODY, unrecorded=NEW_DATA)
 async def export_traces(
     db: Db, actor: Actor, request: HttpRequest, read_body: BodyReader, admission: Admission
 ) -> Response[Any]:

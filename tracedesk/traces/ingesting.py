@@ -30,11 +30,11 @@ _STEPS = Batch(
 _TERMS = Batch(id="uuid", terms="text")
 
 # In a subquery, or each call with a few would be planned anew.
-_IDS = "(SELECT %(ids)b::text[])::uuid[]"
+_IDS = "(SELECT %(ids)b::text[]::uuid[])::uuid[]"
 # In the order of their ids, so that two requests that share traces cannot deadlock.
 _UPSERT_TRACES = f"""
 INSERT INTO traces (project_id, {_TRACES.columns}) SELECT %(project)s, * FROM {_TRACES.rows} ORDER BY id
-ON CONFLICT (project_id, id) DO UPDATE SET {_TRACES.overwrite}, continued_at = clock_timestamp()
+ON CONFLICT (project_id, id) DO UPDATE SET {_TRACES.overwrite}, continued_at = excluded.arrived_at
 """
 # `WHERE false` locks a trace that is already there, without changing or returning it.
 _INSERT_OR_LOCK_TRACES = f"{_UPSERT_TRACES} WHERE false RETURNING id"

@@ -10,9 +10,11 @@ import msgspec
 from litestar import Response
 
 from tracedesk.platform.access import Permission
-from tracedesk.platform.http.replies import NESTS_ITS_ERRORS, Reply
+from tracedesk.platform.http.replies import NESTS_ITS_ERRORS, SPEAKS_OTLP, Reply
 from tracedesk.platform.http.routing import Endpoint
 from tracedesk.platform.schemas import Output
+
+_BYTES = {"schema": {"type": "string", "format": "binary"}}
 
 
 class Error(Output):
@@ -29,6 +31,13 @@ class ErrorDetails(Output):
 
 class NestedError(Output):
     error: ErrorDetails
+
+
+class OtlpStatus(Output):
+    """A `google.rpc.Status`. It is protobuf if the request was."""
+
+    code: int
+    message: str
 
 
 class _Schemas:
@@ -78,7 +87,9 @@ def document(endpoints: list[Endpoint]) -> dict[str, Any]:
 
 def _operation(endpoint: Endpoint, schemas: _Schemas) -> dict[str, Any]:
     summary, _, description = (inspect.getdoc(endpoint.function) or "").partition("\n")
-    error = NestedError if endpoint.path.startswith(NESTS_ITS_ERRORS) else Error
+    error: Any = NestedError if endpoint.path.startswith(NESTS_ITS_ERRORS) else Error
+    if speaks_otlp := endpoint.path in SPEAKS_OTLP:
+        error = OtlpStatus
     operation: dict[str, Any] = {
         "operationId": endpoint.function.__name__,
         "tags": [endpoint.tag],
@@ -95,6 +106,11 @@ def _operation(endpoint: Endpoint, schemas: _Schemas) -> dict[str, Any]:
     }
     if "body" in endpoint.types:
         operation["requestBody"] = {"content": schemas.as_json(endpoint.types["body"])}
+    elif speaks_otlp:
+        operation["requestBody"] = {"content": schemas.as_json(dict[str, Any]) | {"application/x-protobuf": _BYTES}}
+        operation["responses"]["default"]["content"]["application/x-protobuf"] = {}
+    elif "read_body" in endpoint.types:
+        operation["requestBody"] = {"content": {"application/octet-stream": _BYTES}}
     if Permission.PUBLIC in endpoint.needs:
         operation["security"] = []
     return operation

@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 # The route families whose clients expect `{"error": {"message", "code"}}`.
 NESTS_ITS_ERRORS = ("/v1/annotation-queues", "/v1/projects/")
+# Their errors are OTLP's.
+SPEAKS_OTLP = ("/v1/traces", "/api/public/otel/v1/traces")
 # A database that is read-only is in the middle of a failover.
 _MAY_PASS = (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction, MemoryError)
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE)
