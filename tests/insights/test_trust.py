@@ -261,3 +261,13 @@ def test_the_judges_rate_on_very_many_traces_is_sampled(team, key):
         review(key, item["id"], "ada", ok=True)
     report = key.get(f"{QUEUE}/pass-rate")
     assert report["matched"] == report["judged"] == 50_002 and report["judge_pass_rate"] == approx(0.8, abs=0.005)
+
+
+def test_two_choices_are_not_the_one_whose_name_lists_them(key):
+    key.put("/score-configs/kinds", {"data_type": "categorical", "categories": ["a", "b", "a, b"], "multiple": True})
+    given = {"trace_id": "a" * 32, "name": "kinds"}
+    key.post(
+        "/scores", [given | {"string_values": ["a", "b"]}, given | {"string_values": ["a, b"], "human_annotated": True}]
+    )
+    assert key.get("/score-configs/kinds/calibration")["disagreeing"] == 1
+    assert [score["string_value"] for score in key.get("/scores")["scores"]] == ['"a, b"', "a, b"]

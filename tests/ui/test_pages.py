@@ -46,3 +46,9 @@ def test_markdown_keeps_html_as_text_and_loads_nothing():
 def test_pages_are_compressed_and_the_api_is_not(team, items):
     assert team.owner.http.get(f"{team.pages}/traces").headers["Content-Encoding"] == "gzip"
     assert "Content-Encoding" not in team.owner.request("GET", "/traces").headers
+
+
+def test_a_static_file_is_kept_only_under_the_address_of_its_own_release(team):
+    own = re.search(r'"(/static/\w+/base.css)"', team.owner.http.get("/account").text)[1]
+    kept = [team.owner.http.get(path).headers["Cache-Control"] for path in (own, "/static/another/base.css")]
+    assert ["immutable" in header for header in kept] == [True, False]

@@ -105,7 +105,7 @@ def import_traces(client: Client, file: BinaryIO, **options: Any) -> Result:
     def show_progress(done: int, total: int) -> None:
         print(f"{done:,} of {total:,} rows", end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr)
 
-    reply = client.traces.import_file(file.read(), on_progress=show_progress, **options)
+    reply = client.traces.import_file(file, on_progress=show_progress, **options)
     queued = f" Queued {reply['queued']:,}." if "queued" in reply else ""
     return Result(
         reply, lambda _: output.say(f"Imported {reply['imported']:,}; {reply['existing']:,} already there.{queued}")

@@ -2,7 +2,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Unpack
+from typing import BinaryIO, Unpack
 
 from tracedesk.client.transport import Resource, TracedeskError
 from tracedesk.client.types import Deletion, Imported, ImportOptions, Record, Trace, TraceFilter, TraceRow
@@ -20,9 +20,16 @@ class Traces(Resource):
         return self._call(Trace, "GET", trace_id, expand="io" if content else None)
 
     def import_file(
-        self, content: bytes, *, on_progress: Callable[[int, int], None] | None = None, **options: Unpack[ImportOptions]
+        self,
+        content: bytes | BinaryIO,
+        *,
+        on_progress: Callable[[int, int], None] | None = None,
+        **options: Unpack[ImportOptions],
     ) -> Imported:
-        """A CSV, Excel or JSON Lines file. `on_progress` is told, now and then, the rows done and the rows in all."""
+        """A CSV, Excel or JSON Lines file, open or as bytes.
+
+        `on_progress` is told, now and then, the rows done and the rows in all.
+        """
         if on_progress is None:
             return self._call(Imported, "POST", "import", body=content, **options)
         progress, finished = os.urandom(16).hex(), threading.Event()

@@ -1,5 +1,6 @@
 """Requests, replies and errors."""
 
+import io
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -80,9 +81,12 @@ class Transport:
             raise TracedeskError("a name or an id is empty")
         path = "/".join(quote(segment, safe="", errors="replace") for segment in segments)
         encoded_query = urlencode(list(_pairs(query or {})), errors="replace")
+        is_file, headers = isinstance(body, bytes | io.IOBase), self.headers | {"Content-Type": "application/json"}
+        if isinstance(body, io.IOBase) and body.seekable():  # so that one that is too large is refused at once
+            start = body.tell()
+            headers["Content-Length"] = str(body.seek(0, io.SEEK_END) - body.seek(start))
         try:
-            is_raw = body is None or isinstance(body, bytes)
-            payload = body if is_raw else json.dumps(body, default=_text, allow_nan=False).encode()
+            payload = body if is_file or body is None else json.dumps(body, default=_text, allow_nan=False).encode()
         except ValueError:
             raise TracedeskError("a number must be finite") from None
         try:
@@ -90,8 +94,8 @@ class Transport:
                 method,
                 f"{self.url}/api/v1/{path}?{encoded_query}".removesuffix("?"),
                 body=payload,
-                timeout=urllib3.Timeout(connect=10, read=None if isinstance(body, bytes) else self._timeout),
-                headers=self.headers | {"Content-Type": "application/json"},
+                timeout=urllib3.Timeout(connect=10, read=None if is_file else self._timeout),
+                headers=headers,
                 **options,
             )
         except urllib3.exceptions.HTTPError as error:

@@ -29,6 +29,7 @@ from tracedesk.queues.finding import queue_named
 from tracedesk.queues.schemas import MAX_TARGETS_PER_ADD, Filled
 from tracedesk.scores.configs import name_of, versions_of
 from tracedesk.scores.reading import require_known_name
+from tracedesk.scores.rules import as_words
 from tracedesk.scores.schemas import Config
 
 MAX_LABELS_IN_A_MATRIX = 30
@@ -152,7 +153,8 @@ def _case(human: Label, score: Given, could_see: bool, versions: Mapping[int | N
         if human.data_type == "categorical":
             if not (human.choice and judge.choice):
                 return None
-            case.classes = ", ".join(human.choice), ", ".join(judge.choice)
+            spelled = as_words if score.string_values else ", ".join
+            case.classes = spelled(human.choice), spelled(judge.choice)
         elif human.value is not None and judge.value is not None:
             if human.data_type == "numeric":
                 case.numbers = human.value, judge.value

@@ -21,6 +21,7 @@ from tracedesk.platform.pipeline import Pipeline
 POOL_SIZE = 12
 TENANTS_SHARE = 8
 WAIT_SECONDS = 15
+LARGEST_BUFFER_KEPT = 8 * 2**20  # libpq never shrinks the buffer of a connection
 SERVERS_NAME = "tracedesk server"
 OPTIONS: dict[str, Any] = {
     "client_encoding": "UTF8",
@@ -89,7 +90,8 @@ class Pool:
         connection.share = None
         libpq = connection.driver.pgconn
         is_sound = libpq.transaction_status == TransactionStatus.IDLE and not libpq.pipeline_status
-        if is_sound and not connection.for_repositories.invalidated:
+        is_small = connection.pipeline.largest_value < LARGEST_BUFFER_KEPT
+        if is_sound and is_small and not connection.for_repositories.invalidated:
             self._idle.append(connection)
         else:
             await _discard(connection)

@@ -31,11 +31,13 @@ class Pipeline:
         self._libpq, self._values, self._prepares = driver.pgconn, Transformer(driver), prepares
         self._prepared: dict[_Signature, bytes] = {}
         self._names = (b"s%d" % number for number in itertools.count())
+        self.largest_value = 0
         self.waiting: list[tuple[_Signature, Any, Any, bool]] = []
 
     def add(self, sql: str, params: Mapping[str, Any]) -> None:
         text, names, formats = _numbered(sql)
         dumped = self._values.dump_sequence([params[name] for name in names], formats)
+        self.largest_value = max(self.largest_value, max(map(len, filter(None, dumped)), default=0))
         keep = self._prepares and not sql.startswith(REPLAN)
         self.waiting.append(((text, self._values.types or ()), dumped, self._values.formats, keep))
 

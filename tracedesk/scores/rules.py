@@ -1,7 +1,9 @@
 """What a config may say, which values it takes, and which of them pass."""
 
 import operator
+from collections.abc import Iterable
 
+from tracedesk.platform import jsontext
 from tracedesk.platform.errors import Invalid
 from tracedesk.scores.schemas import Answer, DataType, Definition, ScoreRow, Verdict
 
@@ -73,6 +75,11 @@ def choices_of(answer: Answer, config: Definition | None) -> list[str] | None:
     if config is None or not config.multiple:
         return None
     return [category for category in config.categories or () if category in _chosen(answer)]
+
+
+def as_words(choices: Iterable[str]) -> str:
+    """Of a multiple choice. Some are quoted, so that no two sets read the same."""
+    return ", ".join(jsontext.dumps(one) if "," in one or one.startswith('"') else one for one in choices)
 
 
 def verdict_of(answer: Answer, config: Definition | None) -> Verdict | None:

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from tracedesk.audit.actions import Action
 from tracedesk.audit.recording import record
-from tracedesk.platform import jsontext
 from tracedesk.platform.access import Actor, Permission
 from tracedesk.platform.batches import Batch
 from tracedesk.platform.database import Db
@@ -73,7 +72,7 @@ def signed_row(actor: Actor, score: NewScore, config: Config | None) -> ScoreRow
         name=score.name,
         data_type=data_type,
         value=None if score.value is None else float(score.value),
-        string_value=", ".join(map(_told_apart, choices)) if choices else score.string_value,
+        string_value=rules.as_words(choices) if choices else score.string_value,
         string_values=choices,
         verdict=score.verdict or rules.verdict_of(score, config),
         comment=score.comment or None,
@@ -86,11 +85,6 @@ def signed_row(actor: Actor, score: NewScore, config: Config | None) -> ScoreRow
         author_account=actor.account_id,
         author_name=None if actor.account_id else actor.label,
     )
-
-
-def _told_apart(choice: str) -> str:
-    """Quoted if need be, so that no two sets of choices read the same."""
-    return jsontext.dumps(choice) if "," in choice or choice.startswith('"') else choice
 
 
 async def insert_rows(db: Db, rows: list[ScoreRow]) -> None:

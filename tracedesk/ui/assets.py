@@ -21,10 +21,10 @@ def assets() -> dict[str, Asset]:
 
 
 @cache
-def _edition() -> str:
+def current_edition() -> str:
     return hashlib.sha256(b"".join(asset.content for asset in assets().values())).hexdigest()[:12]
 
 
 def asset_url(name: str) -> str:
     # One edition for all, so that a script's relative imports change address with it.
-    return f"/static/{_edition()}/{name}"
+    return f"/static/{current_edition()}/{name}"

@@ -18,7 +18,7 @@ from tracedesk.platform.schemas import OWN_PATH, Id, Input
 from tracedesk.platform.settings import Settings
 from tracedesk.queues import declaring, waiting
 from tracedesk.tenants.models import Project, Projects
-from tracedesk.ui.assets import assets
+from tracedesk.ui.assets import assets, current_edition
 from tracedesk.ui.rendering import Html, page, redirect, render
 
 route = Routes("Pages", prefix="", pages=True)
@@ -113,8 +113,10 @@ for _name in ("join", "forgot", "reset", "confirm", "sign-up", "welcome"):
 
 
 @route("GET /static/{edition}/{name}", Permission.PUBLIC)
-async def static_file(edition: str, name: str) -> Html:  # noqa: ARG001
+async def static_file(edition: str, name: str) -> Html:
     asset = assets().get(name)
     if asset is None:
         raise NotFound(f"there is no file {name}")
-    return respond(asset.content, asset.media_type, headers={"Cache-Control": "public, max-age=31536000, immutable"})
+    # During an upgrade a page of one release can ask a server of another, whose file must not be kept as its own.
+    kept = {"Cache-Control": "public, max-age=31536000, immutable"} if edition == current_edition() else {}
+    return respond(asset.content, asset.media_type, headers=kept)
