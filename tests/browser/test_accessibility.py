@@ -26,7 +26,7 @@ SCREENS = {
     "phone and dark": {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"},
 }
 FOR_STRANGERS = ["/sign-in", "/setup", "/join", "/forgot", "/reset", "/confirm", "/sign-up", "/welcome"]
-NOT_PAGES = ("/static/", "/sso/", "/health", "/steps/", "/media/", "/export", "/desk/", "/items/")
+NOT_PAGES = ("/static/", "/sso/", "/health", "/metrics", "/steps/", "/media/", "/export", "/desk/", "/items/")
 
 
 @pytest.fixture(scope="module")

@@ -92,7 +92,7 @@ def test_trace_content_cannot_reach_the_terminal_as_an_escape(shell, key):
 
 def test_a_client_command_loads_nothing_of_the_server():
     loaded = subprocess.check_output([sys.executable, "-c", "import sys, tracedesk.cli.main; print(*sys.modules)"])
-    assert not {b"litestar", b"sqlalchemy", b"psycopg", b"tracedesk.platform"} & set(loaded.split())
+    assert not {b"litestar", b"sqlalchemy", b"psycopg", b"msgspec", b"tracedesk.app"} & set(loaded.split())
 
 
 def test_a_file_is_imported_and_read_as_a_thread(shell, key, queue, tmp_path):

@@ -255,6 +255,7 @@ def test_the_judges_rate_on_very_many_traces_is_sampled(team, key):
         f" md5(n::text)::uuid, CASE WHEN mod(n, 5) = 0 THEN 'fail' ELSE 'pass' END, {columns} FROM scores, {copies}",
         team.project_id,
     )
+    team.sql("ANALYZE traces, scores")  # as autovacuum would within a minute
     key.put(QUEUE, {"score_configs": ["ok"]})
     key.post(f"{QUEUE}/items/from-traces", order="random", limit=10)
     for item in key.get(f"{QUEUE}/items")["items"]:

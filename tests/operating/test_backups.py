@@ -113,6 +113,7 @@ def test_a_backup_that_cannot_be_restored_whole_is_refused_and_leaves_nothing(db
         assert cause in db("restore", altered(tmp_path, **changes), database_url=url, status=1)
     assert "another key" in db("restore", RELEASES[-1], database_url=url, secret_key="x" * 32, status=1)
     assert "nothing to back up" in db("backup", tmp_path / "never.zip", database_url=url, status=1)
+    assert "is not a backup" in db("backup", cut, database_url=url, status=1)
     assert "no database in" in db("backup", tmp_path / "never.zip", status=1)
     with connected(url) as sql:
         assert every_row(sql) == {}

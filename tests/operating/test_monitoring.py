@@ -61,6 +61,13 @@ def test_without_its_database_a_server_is_alive_but_not_ready(server, empty_data
     assert http.get("/health").status_code == 200
 
 
+def test_metrics_still_come_while_the_database_is_stuck(server, sql, empty_database):
+    with connected(empty_database["database_url"]) as blocker:
+        blocker("BEGIN; LOCK outbox")
+        assert scraped(server)["tracedesk_database_up",] == 0
+    assert scraped(server)["tracedesk_database_up",] == 1
+
+
 def test_one_id_ties_a_reply_to_its_audit_entry_and_its_log_line(server, team):
     reply = team.key.request("PUT", "/score-configs/note", {"data_type": "text"})
     [line] = [line for line in logged(server) if line.get("request_id") == reply.headers["X-Request-Id"]]

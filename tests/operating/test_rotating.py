@@ -1,10 +1,13 @@
+import os
 import re
+import signal
 import time
 
 import pytest
 
 from tests.support.callers import Team, signed_in, with_key
 from tests.support.furnishing import add_secrets
+from tests.support.racing import eventually
 from tests.support.servers import ADMIN_TOKEN, SECRET_KEY, connected
 from tracedesk.audit.offline import verify_export
 
@@ -69,5 +72,33 @@ def test_a_key_in_the_data_folder_is_replaced_even_if_the_first_try_ended_before
     new = file.read_text()
     file.rename(tmp_path / "secret.key.new")  # as a crash just after the commit leaves them
     file.write_text(old)
+    assert "unfinished" in db("rotate-key", data_dir=tmp_path, new_secret_key=NEW_KEY, status=1)
     db("rotate-key", data_dir=tmp_path)
     assert file.read_text() == new != old and serve("--data-dir", tmp_path).url
+
+
+def test_a_server_that_slept_through_a_rotation_stores_nothing_under_the_old_key(serve, db, sql, empty_database):
+    stale = serve(**empty_database, admin_token=ADMIN_TOKEN, allowed_networks="127.0.0.1")
+    team = Team(stale.url, sql)
+    auditor = team.key_with("audit")
+    sql("UPDATE accounts SET totp_secret = 'damaged' WHERE id = %s", team.member("viewer").id)
+
+    def is_paused_between_transactions():
+        os.killpg(stale.process.pid, signal.SIGCONT)
+        time.sleep(0.05)
+        os.killpg(stale.process.pid, signal.SIGSTOP)
+        time.sleep(0.1)
+        return sql("SELECT count(xact_start) FROM pg_stat_activity WHERE datname = current_database()") == [(1,)]
+
+    try:
+        eventually(is_paused_between_transactions)
+        db("rotate-key", **empty_database, new_secret_key=NEW_KEY)
+    finally:
+        os.killpg(stale.process.pid, signal.SIGCONT)
+
+    team.declare_queue()
+    team.owner.post(f"{team.project}/webhooks", {"url": "http://127.0.0.1:1/"}, expect=503)
+    auditor.get("/audit/verify", expect=503)
+    assert auditor.http.get("/health").status_code == 503 and "has been rotated" in stale.output
+    url = serve(**empty_database | {"secret_key": NEW_KEY}).url
+    assert with_key(url, auditor.secret).get("/audit/verify")["intact"]

@@ -1,6 +1,7 @@
 """More than a server can take: it refuses the excess, and goes on serving the rest."""
 
 import gzip
+import json
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ import pytest
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from psycopg.conninfo import conninfo_to_dict
 
 from tests.support import spans
 from tests.support.callers import QUEUE
@@ -160,3 +162,32 @@ def test_slow_statements_time_out_and_meanwhile_leave_connections_to_other_proje
         replies = [call.result() for call in stuck]
     assert {(reply.status_code, "Retry-After" in reply.headers) for reply in replies} == {(503, True)}
     key.get(QUEUE)
+
+
+def test_looking_up_a_caller_times_out_too(strict, key):
+    with connected(strict.settings["database_url"]) as blocker:
+        blocker("BEGIN; LOCK api_keys")
+        assert "longer than its limit" in str(key.get("/traces", expect=503))
+    key.get("/traces")
+
+
+def test_strangers_who_hold_their_bodies_back_do_not_fail_the_health_checks(strict):
+    with ExitStack() as held, httpx.Client(base_url=strict.url) as http:
+        for _ in range(TENANTS_REQUESTS):
+            connection = held.enter_context(socket.create_connection(("127.0.0.1", httpx.URL(strict.url).port)))
+            connection.sendall(b"POST /api/v1/auth/login HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\n\r\n")
+        eventually(lambda: http.post("/api/v1/auth/login", json={}).status_code == 429, 4)
+        assert [http.get(path).status_code for path in ("/health", "/health/live")] == [200, 200]
+
+
+def test_an_export_that_loses_the_database_while_its_body_arrives_may_be_sent_again(strict, key, cluster_url):
+    name, body = conninfo_to_dict(strict.settings["database_url"])["dbname"], json.dumps(spans.request(spans.chat()))
+    with connected(cluster_url) as cluster, begun(key, len(body)) as connection:
+        time.sleep(0.5)
+        cluster(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        try:
+            cluster("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s", name)
+            connection.sendall(body.encode())
+            assert connection.recv(100).startswith(b"HTTP/1.1 503")
+        finally:
+            cluster(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")

@@ -109,8 +109,8 @@ def test_the_openapi_document_is_public_and_describes_every_route(server):
 
 def test_a_commit_that_fails_is_never_a_success(team, key, sql):
     team.declare_configs()
+    sql("CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$")
     sql(f"""
-        CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
         CREATE CONSTRAINT TRIGGER refuse AFTER INSERT ON audit_inbox INITIALLY DEFERRED
         FOR EACH ROW WHEN (NEW.log_id = '{team.project_id}') EXECUTE FUNCTION refuse()""")
     try:

@@ -74,7 +74,7 @@ def test_a_write_without_its_project_filter_reaches_only_its_own_tenant(team, ot
     fill_every_table(other_team)
     assert set(inside(team, "DELETE FROM scores RETURNING project_id")) == {team.project_id}
     assert len(other_team.key.get("/scores")["scores"]) == 2
-    with pytest.raises(psycopg.errors.InsufficientPrivilege, match="row-level security"):
+    with pytest.raises(psycopg.Error, match=r"row-level security|partition value"):  # Citus refuses sooner
         inside(team, "UPDATE traces SET project_id = %(other)s RETURNING id", other=other_team.project_id)
 
 

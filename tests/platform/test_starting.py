@@ -136,8 +136,10 @@ def test_servers_that_start_together_migrate_once_and_print_one_link(serve, empt
     assert len({token_of(server.setup_link) for server in servers}) == 1
 
 
-def test_another_secret_key_or_a_newer_schema_is_refused(serve, empty_database):
+def test_another_secret_key_or_a_newer_schema_is_refused(serve, empty_database, tmp_path):
     assert serve(**empty_database).url
+    without_a_key = serve("--data-dir", tmp_path, database_url=empty_database["database_url"])
+    assert "another secret key" in refusal_of(without_a_key) and not (tmp_path / "secret.key").exists()
     assert "another secret key" in refusal_of(serve(**empty_database | {"secret_key": "x" * 32}))
     with psycopg.connect(empty_database["database_url"]) as database:
         database.execute("UPDATE alembic_version SET version_num = '9999'")

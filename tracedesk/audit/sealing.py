@@ -10,6 +10,7 @@ from tracedesk.audit.recording import log_of
 from tracedesk.audit.webhooks import subscribing
 from tracedesk.platform.batches import Batch
 from tracedesk.platform.database import Database, Db
+from tracedesk.platform.sealing import require_current_key
 from tracedesk.platform.settings import Settings
 
 AT_ONCE = 250
@@ -99,6 +100,7 @@ async def _seal(db: Db, secrets: Secrets, upto: int) -> int:
     rows = await db.all(Row, _TAKE, log=log, upto=upto)
     if not rows:
         return 0
+    await require_current_key(db)
     head = await head_of(db, secrets)
     previous = head.hash or _NO_SUCH_HASH
     for seq, row in enumerate(rows, max(head.seq, head.last_seq) + 1):

@@ -151,7 +151,7 @@ async def _mail(db: Db, settings: Settings, email: str, role: Role) -> bytes | N
         f'You are invited to Tracedesk, as {role} in the organisation "{name}". To accept, open this link:\n\n'
         f"{_link(settings.address, token)}\n\nIt works once, within {LIFETIME.days} days.\n"
     )
-    await queue_mail(db, settings, Mail(email, f'Your invitation to "{name}" on Tracedesk', text))
+    await queue_mail(db, Mail(email, f'Your invitation to "{name}" on Tracedesk', text))
     return token_hash(token)
 
 

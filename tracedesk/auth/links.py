@@ -57,7 +57,7 @@ async def mail(db: Db, settings: Settings, purpose: Purpose, email: str) -> None
     subject, opening = _MAILS[purpose]
     link = await make(db, settings.address, purpose, email)
     closing = f"It works once, within {LIFETIME_HOURS[purpose]} h. If you did not ask for it, ignore this mail."
-    await queue_mail(db, settings, Mail(email, subject, f"{opening}\n\n{link}\n\n{closing}\n"))
+    await queue_mail(db, Mail(email, subject, f"{opening}\n\n{link}\n\n{closing}\n"))
 
 
 async def find(db: Db, token: str, *purposes: Purpose, spend: bool = False) -> Link:

@@ -56,7 +56,7 @@ async def enable_two_factor(db: Db, actor: Actor, settings: Settings, enrolment:
         raise Invalid("the code is wrong; check that your device's clock is right")
     await throttling.refund(db, charge)
     account = await accounts.locked_own_account(db, actor)
-    account.totp_secret, account.totp_last_step = codes.SECRET_SEAL.close(settings, secret), step
+    account.totp_secret, account.totp_last_step = await codes.SECRET_SEAL.to_store(db, secret), step
     recovery_codes = codes.renew_recovery_codes(account)
     await _shut_out_others(db, actor, account, Action.TWO_FACTOR_ENABLED)
     return RecoveryCodes(recovery_codes)

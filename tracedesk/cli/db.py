@@ -43,8 +43,11 @@ def restore(file: Path, data_dir: str | None) -> None:
     from tracedesk.cli.opening import opened
     from tracedesk.operating import backups
 
-    with opened(data_dir, may_be_new=True) as settings:
-        made = backups.restore(settings, file)
+    try:
+        with opened(data_dir, may_be_new=True) as settings:
+            made = backups.restore(settings, file)
+    except KeyboardInterrupt:
+        raise StartupError("the restore was interrupted; run it again before you start a server there") from None
     key = "" if settings.secret_key else f" The secret key is in {settings.data_folder}."
     say(f"Restored {sum(table.rows for table in made.tables):,} rows, as of {made.made_at:%Y-%m-%d %H:%M} UTC.{key}")
 
@@ -73,8 +76,14 @@ def rotate_key(data_dir: str | None) -> None:
             rotating.rotate_key(settings, new_key)
             return say("Rotated. Give every server the new key as TRACEDESK_SECRET_KEY, and make a new backup.")
         # On the disk before the database depends on it. After a crash, running this again finds it there.
-        rotating.rotate_key(settings, kept_secret_key(folder, new_key, f"{KEY_FILE}.new"))
-        (folder / f"{KEY_FILE}.new").replace(folder / KEY_FILE)
+        waiting = folder / f"{KEY_FILE}.new"
+        kept = kept_secret_key(folder, new_key, waiting.name)
+        if new_key and kept != new_key:
+            raise StartupError(
+                f"a rotation to {waiting} is unfinished; run this without TRACEDESK_NEW_SECRET_KEY first"
+            )
+        rotating.rotate_key(settings, kept)
+        waiting.replace(folder / KEY_FILE)
         make_durable(folder)
     return say(f"Rotated. The new key is in {folder / KEY_FILE}. Make a new backup.")
 

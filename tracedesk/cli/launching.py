@@ -18,7 +18,7 @@ from tracedesk.platform import data_folder
 from tracedesk.platform.database import Database
 from tracedesk.platform.errors import StartupError
 from tracedesk.platform.logs import start_logging
-from tracedesk.platform.migrating import prepare_database
+from tracedesk.platform.migrating import AnotherKey, prepare_database
 from tracedesk.platform.settings import Settings
 from tracedesk.tenants import plans
 
@@ -41,6 +41,7 @@ def launch(data_dir: str | None, host: str, port: int, worker_count: int | None,
         if not settings.database_url:
             running.enter_context(data_folder.held_alone(settings.data_folder))
         listener = running.enter_context(_bound_socket(host, port))
+        is_key_new = not (settings.secret_key or data_folder.stored_secret_key(settings.data_folder))
         settings = replace(
             settings, secret_key=settings.secret_key or data_folder.kept_secret_key(settings.data_folder)
         )
@@ -48,7 +49,12 @@ def launch(data_dir: str | None, host: str, port: int, worker_count: int | None,
         cluster = None if settings.database_url else running.enter_context(embedded_database(settings))
         if cluster:
             settings = replace(settings, database_url=cluster.url, migration_url="")
-        prepare_database(settings)
+        try:
+            prepare_database(settings)
+        except AnotherKey:
+            if is_key_new:  # it must not be mistaken for the real one
+                (settings.data_folder / data_folder.KEY_FILE).unlink(missing_ok=True)
+            raise
         token = asyncio.run(_first_run(settings, demo=demo))
 
         settings = replace(settings, listening_at=_address(host, listener.getsockname()[1]))

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from itertools import combinations
 from statistics import NormalDist, StatisticsError, correlation, fmean
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from msgspec import Meta
 
 Z = NormalDist().inv_cdf(0.975)
 
-Interval = tuple[float, float]
+Interval = Annotated[tuple[float, ...], Meta(min_length=2, max_length=2)]  # few OpenAPI tools read a fixed tuple
 
 
 class Estimate(NamedTuple):

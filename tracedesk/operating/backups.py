@@ -67,6 +67,8 @@ class Manifest(Struct):
 
 
 def back_up(settings: Settings, path: Path, *, with_key: bool) -> Manifest:
+    if path.exists() and not (zipfile.is_zipfile(path) and zipfile.Path(path, _MANIFEST).exists()):
+        raise StartupError(f"{path} exists and is not a backup; choose another name")
     with migrating.as_owner(settings, alone=False) as connection, _whole_or_absent(path) as archive:
         driver = migrating.driver_of(connection)
         driver.execute(f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; {_SPELLING}")

@@ -1,5 +1,6 @@
 """What a load balancer and Prometheus ask."""
 
+import asyncio
 import hmac
 from contextlib import suppress
 from types import SimpleNamespace
@@ -18,10 +19,12 @@ from tracedesk.platform.http.parsing import HttpRequest
 from tracedesk.platform.http.replies import respond
 from tracedesk.platform.http.routing import Routes
 from tracedesk.platform.schemas import Done
+from tracedesk.platform.sealing import require_current_key
 from tracedesk.platform.settings import Settings
 
 route = Routes("Server", prefix="")
 
+_DATABASE_SECONDS = 3  # so that a scrape gets the counters even when the database is what is stuck
 _SINCE = "greatest(extract(epoch FROM now() - min({})), 0)::float8"
 _GAUGES = {
     "audit_unsealed_seconds": (
@@ -39,8 +42,9 @@ _GAUGES = {
 
 @route("GET /health", Permission.PUBLIC)
 async def health(db: Db) -> Done:
-    """Readiness: 200 while the server can reach its database, and 503 otherwise."""
-    return Done(ok=await db.value("SELECT true FROM installation"))
+    """Readiness: 200 while the server can use its database, and 503 otherwise."""
+    await require_current_key(db)
+    return Done(ok=True)
 
 
 @route("GET /health/live", Permission.PUBLIC)
@@ -52,13 +56,14 @@ async def liveness() -> Done:
 @route("GET /metrics", Permission.PUBLIC)
 async def metrics(db: Db, request: HttpRequest, settings: Settings) -> Response[Any]:
     """In Prometheus's text format, for the bearer of `TRACEDESK_METRICS_TOKEN`."""
-    given, expected = request.headers.get("authorization", ""), f"Bearer {settings.metrics_token}"
-    if not (settings.metrics_token and hmac.compare_digest(token_hash(given), token_hash(expected))):
+    given, expected = request.headers.get("authorization", "").partition(" ")[2], settings.metrics_token
+    if not (expected and hmac.compare_digest(token_hash(given), token_hash(expected))):
         raise Unauthenticated("send the server's TRACEDESK_METRICS_TOKEN as `Authorization: Bearer …`")
     found, is_up = list(request.app.state.tallies.metrics()), False
-    with suppress(psycopg.OperationalError):
-        for name, (meaning, sql) in _GAUGES.items():
-            found.append(GaugeMetricFamily(f"tracedesk_{name}", meaning, await db.value(f"SELECT {sql}")))
+    with suppress(psycopg.OperationalError, TimeoutError):
+        async with asyncio.timeout(_DATABASE_SECONDS):
+            for name, (meaning, sql) in _GAUGES.items():
+                found.append(GaugeMetricFamily(f"tracedesk_{name}", meaning, await db.value(f"SELECT {sql}")))
         is_up = True
     await db.close()
     found.append(GaugeMetricFamily("tracedesk_database_up", "Whether the database answers.", is_up))

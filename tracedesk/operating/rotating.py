@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import psycopg
@@ -53,8 +54,9 @@ def rotate_key(old: Settings, new_key: str) -> None:
         driver.execute("SET LOCAL statement_timeout = 0")
         for (table, column), seal in _SEALED.items():
             for id, sealed in driver.execute(f"SELECT id, {column} FROM {table} WHERE {column} IS NOT NULL").fetchall():
-                resealed = seal.close(new, seal.open(old, sealed))
-                driver.execute(f"UPDATE {table} SET {column} = %s WHERE id = %s", [resealed, id])
+                with suppress(ValueError):  # what was damaged already is left as it is
+                    resealed = seal.close(new, seal.open(old, sealed))
+                    driver.execute(f"UPDATE {table} SET {column} = %s WHERE id = %s", [resealed, id])
         for table in _VOUCHED:
             _vouch_anew(driver, table, Secrets(old), Secrets(new))
         action = Action.SECRET_KEY_ROTATED

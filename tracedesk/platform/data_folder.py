@@ -36,7 +36,8 @@ def held_alone(folder: Path) -> Iterator[None]:
             lock.acquire()
         except filelock.Timeout:
             raise FolderInUse(
-                f"another Tracedesk server is already using the folder {folder}; stop it, or pass another --data-dir"
+                f"a Tracedesk server or a `db` command is already using the folder {folder}; "
+                "wait for it, stop it, or pass another --data-dir"
             ) from None
     try:
         yield

@@ -1,5 +1,6 @@
 """Transactions. SQL runs on psycopg directly; repositories share its transaction."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from operator import itemgetter
@@ -196,7 +197,7 @@ class Database:
             attempts_left -= 1
             db = Db(self, org_id, project_id, atomic=atomic, patient=patient)
             try:
-                result = await work(db)
+                result = await (work(db) if atomic else self._in_time(work(db)))
                 await db.commit()
             except (psycopg.Error, DBAPIError) as error:
                 cause = driver_error(error)
@@ -215,6 +216,14 @@ class Database:
 
     async def close(self) -> None:
         await self.pool.close_idle()
+
+    async def _in_time(self, work: Awaitable[T]) -> T:
+        """Outside a transaction, PostgreSQL's own limit cannot be set safely behind a pooler."""
+        try:
+            async with asyncio.timeout(self.settings.statement_seconds):
+                return await work
+        except TimeoutError:
+            raise psycopg.errors.QueryCanceled from None
 
 
 def driver_error(error: BaseException) -> BaseException:

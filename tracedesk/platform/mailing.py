@@ -41,8 +41,8 @@ class _Waiting(Struct):
     attempts: int
 
 
-async def queue_mail(db: Db, settings: Settings, mail: Mail) -> None:
-    sealed = SEAL.close(settings, msgspec.json.encode(mail))
+async def queue_mail(db: Db, mail: Mail) -> None:
+    sealed = await SEAL.to_store(db, msgspec.json.encode(mail))
     await db.execute("INSERT INTO outbox (id, message) VALUES (%(id)s, %(message)s)", id=new_id(), message=sealed)
 
 

@@ -28,6 +28,10 @@ AND (state <> 'idle' OR state_change > clock_timestamp() - interval '{QUIET_SECO
 """
 
 
+class AnotherKey(StartupError):
+    pass
+
+
 def prepare_database(settings: Settings) -> None:
     """Safe when several servers start at once: one migrates while the others wait."""
     with as_owner(settings) as connection:
@@ -141,7 +145,7 @@ def check_secret_key(connection: Connection, secret_key: str) -> None:
         (fingerprint,),
     )
     if connection.exec_driver_sql("SELECT key_fingerprint FROM installation").scalar_one() != fingerprint:
-        raise StartupError(
+        raise AnotherKey(
             "this database belongs to another secret key; set TRACEDESK_SECRET_KEY to the one that it was last "
             "served with or rotated to (secret.key in that server's data folder)"
         )

@@ -6,6 +6,9 @@ import hmac
 
 from cryptography.fernet import Fernet, InvalidToken
 
+from tracedesk.platform.database import Db
+from tracedesk.platform.errors import Unavailable
+from tracedesk.platform.logs import log
 from tracedesk.platform.settings import Settings
 
 
@@ -17,6 +20,13 @@ def fingerprint_of(secret: str) -> str:
     return derived_key(secret, "fingerprint").hex()
 
 
+async def require_current_key(db: Db) -> None:
+    """A server that was paused or cut off during a rotation must store nothing under the old key."""
+    if await db.value("SELECT key_fingerprint FROM installation") != fingerprint_of(db.database.settings.secret_key):
+        log.error("The secret key has been rotated; restart this server with the new one")
+        raise Unavailable("this server's secret key is out of date; try again shortly")
+
+
 class Seal:
     """Each `purpose` has a key of its own, so that nothing sealed for one can be passed off for another."""
 
@@ -25,6 +35,10 @@ class Seal:
 
     def close(self, settings: Settings, plain: bytes) -> str:
         return self._cipher(settings).encrypt(plain).decode()
+
+    async def to_store(self, db: Db, plain: bytes) -> str:
+        await require_current_key(db)
+        return self.close(db.database.settings, plain)
 
     def open(self, settings: Settings, sealed: str, max_age_seconds: int | None = None) -> bytes:
         """Raises `ValueError` if it was altered, or is too old."""

@@ -51,7 +51,9 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     session_max_minutes: _Minutes = 30 * 24 * 60
     statement_seconds: _Seconds = 60
     body_seconds: _Seconds = 30
-    worker_memory_mib: Annotated[int, Meta(ge=512, description="a number of MiB, 512 or more")] = 2048
+    worker_memory_mib: Annotated[int, Meta(ge=512, le=10**7, description="a number of MiB, from 512 to 10,000,000")] = (
+        2048
+    )
     plans_file: str = ""
     billing_url: _Link = ""
     allowed_networks: str = ""

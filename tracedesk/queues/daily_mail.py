@@ -54,7 +54,7 @@ async def _send(db: Db, job: jobs.Job) -> timedelta | None:
             queues += [one for one in await waiting.in_project(db, person, project) if one.waiting or one.to_decide]
     await db.enter(None)
     if queues:
-        await queue_mail(db, settings, _mail(account.email, queues, settings.address))
+        await queue_mail(db, _mail(account.email, queues, settings.address))
     return _until_morning(account.daily_mail_zone)
 
 

@@ -60,7 +60,7 @@ async def create_webhook(db: Db, actor: Actor, settings: Settings, wanted: NewWe
     if len(await list_webhooks(db, settings)) >= MAX_WEBHOOKS:
         raise Conflict(f"a log has at most {MAX_WEBHOOKS} webhooks")
     id, secret = new_id(), SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
-    sealed = {"url": SEAL.close(settings, wanted.url.encode()), "secret": SEAL.close(settings, secret.encode())}
+    sealed = {"url": await SEAL.to_store(db, wanted.url.encode()), "secret": await SEAL.to_store(db, secret.encode())}
     await db.execute(_CREATE, id=id, org=db.org_id, log=log_of(db), actions=wanted.actions, **sealed)
     hook = await get_webhook(db, settings, id)
     await record(db, actor, Action.WEBHOOK_CREATED, id, _host(hook), after={"actions": hook.actions})
@@ -73,7 +73,7 @@ async def update_webhook(db: Db, actor: Actor, settings: Settings, webhook_id: s
     before = await get_webhook(db, settings, webhook_id)
     after = replace(before, **{field: value for field, value in asdict(change).items() if value is not None})
     if after != before:
-        url = SEAL.close(settings, after.url.encode())
+        url = await SEAL.to_store(db, after.url.encode())
         await db.execute(_UPDATE, id=after.id, url=url, actions=after.actions, enabled=after.enabled)
         details: dict[str, Any] = difference(asdict(before), asdict(after), free_text=("url",))
         await record(db, actor, Action.WEBHOOK_UPDATED, after.id, _host(after), **details)

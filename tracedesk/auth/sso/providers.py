@@ -65,7 +65,7 @@ async def set_provider(db: Db, actor: Actor, settings: Settings, wanted: Provide
         return provider
     if wanted.required or issuer != before["issuer"]:
         await _require_a_way_back(db)
-    for name, value in (after | {"client_secret": SEAL.close(settings, after["client_secret"].encode())}).items():
+    for name, value in (after | {"client_secret": await SEAL.to_store(db, after["client_secret"].encode())}).items():
         setattr(provider, name, value)
     await (await db.repository(Providers)).add(provider)
     await record(db, actor, Action.PROVIDER_SET, org.id, org.name, **difference(before, after, ["client_secret"]))

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import pwd
+import re
 import shutil
 import signal
 import subprocess
@@ -24,6 +25,7 @@ from tracedesk.platform.logs import log
 WAIT_SECONDS = 300  # recovery after a crash can replay a lot
 _PID_FILE = "data/postmaster.pid"
 _SOCKETS_PREFIX = "tracedesk-socket-"
+_TELLS_A_CAUSE = re.compile(r"FATAL|error|^initdb: could not")
 _SETTINGS = {
     "listen_addresses": "",
     "shared_buffers": "256MB",
@@ -171,7 +173,7 @@ class Cluster:
 
     def _failure(self, what: str) -> StartupError:
         recent = self.log.read_text(errors="replace").splitlines()[-20:]
-        cause = next((line for line in reversed(recent) if "FATAL" in line or "error" in line), "no cause given")
+        cause = next(filter(_TELLS_A_CAUSE.search, reversed(recent)), "no cause given")
         return StartupError(f"the embedded PostgreSQL {what} ({cause.strip()}); see {self.log}")
 
 

@@ -29,6 +29,7 @@ class BodyReader:
         self._body: bytes | None = None
         self._file: IO[bytes] | None = None
         self._admitted_at = time.monotonic()
+        self._was_held_back = False
 
     async def __call__(self) -> bytes:
         if self._body is None:
@@ -40,6 +41,7 @@ class BodyReader:
 
             await self._receive(keep)
             self._body = b"".join(parts)
+        await self._admit_again()
         return self._body
 
     async def into_file(self) -> IO[bytes]:
@@ -47,6 +49,7 @@ class BodyReader:
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
             await self._receive(self._file.write)
             self._file.flush()
+        await self._admit_again()
         return self._file
 
     async def _receive(self, keep: Callable[[bytes], object]) -> None:
@@ -71,19 +74,21 @@ class BodyReader:
             raise Invalid("the connection closed before the body was complete") from None
         if gzip and received and not gzip.has_ended:
             raise Invalid("the body is not valid gzip: it stops short")
-        if time.monotonic() - self._admitted_at > RECHECK_AFTER_SECONDS:
-            await self._admit_again()
+        self._was_held_back = time.monotonic() - self._admitted_at > RECHECK_AFTER_SECONDS
 
     def _check_size(self, size: int) -> None:
         if size > self._limit:
             raise TooLarge(f"the body is larger than the limit of {self._limit // MIB} MiB")
 
     async def _admit_again(self) -> None:
-        """A body held back must not carry a role past its removal."""
+        """A body held back must not carry a role past its removal. If the database fails here, the body is kept."""
+        if not self._was_held_back:
+            return
         request, before = self._request, self._request.scope["user"]
         await request.route_handler.authorize_connection(request)
         if not request.scope["user"].permissions >= before.permissions:
             raise Forbidden("your role changed while this request was under way")
+        self._was_held_back = False
 
 
 class _Inflater:

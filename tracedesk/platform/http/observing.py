@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
+from litestar.enums import ScopeType
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
 
@@ -53,7 +54,8 @@ class Tallies:
 def observed(app: ASGIApp, tallies: Tallies, worker: int, *, log_all: bool) -> ASGIApp:
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         began, id = time.perf_counter(), new_id()
-        logs.request_id.set(id)
+        if scope["type"] == ScopeType.HTTP:  # background work inherits from the lifespan's
+            logs.request_id.set(id)
 
         async def note_the_reply(message: Message) -> None:
             if message["type"] == "http.response.start":

@@ -26,7 +26,7 @@ from tracedesk.platform import jsontext
 from tracedesk.platform.access import Actor, Feature, Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import NotFound, StartupError
-from tracedesk.platform.http.admission import Admission
+from tracedesk.platform.http.admission import Admission, Gate
 from tracedesk.platform.http.bodies import MAX_JSON_BODY, BodyReader
 from tracedesk.platform.http.parsing import HttpRequest, convert, parse_json_body, parse_query
 from tracedesk.platform.http.replies import Reply, respond_json
@@ -110,7 +110,10 @@ class Endpoint:
             given["db"] = db
             return await self.function(**{name: given[name] for name in self._wanted})
 
-        with Admission(state.gate, actor.project_id or actor.org_id or actor.id or actor.ip or "") as admission:
+        # Strangers' unfinished bodies must not use up the share of a health check from the same address.
+        tenant = actor.project_id or actor.org_id or actor.id or f"{actor.ip} {self.method}"
+        is_free = self.method == "GET" and not self._wanted
+        with Admission(Gate() if is_free else state.gate, tenant) as admission:
             given |= await self._inputs(request, admission)
             result = await state.database.run(work, actor.org_id, actor.project_id, patient=self.is_patient)
         if isinstance(result, Response):

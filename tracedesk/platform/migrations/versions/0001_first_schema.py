@@ -1094,6 +1094,13 @@ def _protect_tables() -> None:
     op.execute(f"CREATE VIEW searchable_traces AS SELECT * FROM trace_terms WHERE project_id = {PROJECT}")
     grant("searchable_traces", "SELECT")
 
+    # A project that the statistics have not seen looks empty, so that walking all its rows seems as cheap as a probe.
+    # By default they wait until a table has grown by a tenth, which in a large one hides a large project.
+    for table in ("traces", "scores", "queue_items", "queue_claims", "reviews", "dataset_cases"):
+        op.execute(
+            f"ALTER TABLE {table} SET (autovacuum_analyze_scale_factor = 0, autovacuum_analyze_threshold = 1000)"
+        )
+
     # Several times faster than the default compression, where the server was built with it.
     op.execute("""
         DO $$ BEGIN
