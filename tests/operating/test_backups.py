@@ -3,6 +3,7 @@ import stat
 import time
 import zipfile
 from pathlib import Path
+from uuid import UUID
 
 import pyotp
 import pytest
@@ -64,6 +65,20 @@ def test_a_backup_under_load_is_of_one_moment(serve, db, tmp_path):
         restored = {id.hex for (id,) in sql("SELECT id FROM traces")}
     assert set(earlier) <= restored < set(ledger.written["trace"])
     key.put("/score-configs/afterwards", {"data_type": "text"})
+
+
+def test_project_data_and_its_log_are_of_one_moment_even_if_they_lie_on_two_nodes(db, tmp_path, server_settings, team):
+    with Ledger(team) as ledger:
+        ledger.wait_for_service()
+        db("backup", tmp_path / "backup.zip", **server_settings)
+
+    def own_rows(*tables):
+        with zipfile.ZipFile(tmp_path / "backup.zip") as backup:
+            rows = [row for table in tables for row in backup.read(f"{table}.tsv").decode().split("\n")]
+        return [row for row in rows if str(UUID(team.project_id)) in row]
+
+    recorded = [row for row in own_rows("audit_entries", "audit_inbox") if "\tscore_config.created\t" in row]
+    assert len(own_rows("score_configs")) == len(recorded) > 2
 
 
 def includes(now, then):

@@ -52,10 +52,10 @@ def snapshot_of_every_shard(settings: Settings, reader: psycopg.Connection[Any])
     """Each node takes its own snapshot, so writers are held back until all have one. `reader` has read nothing yet."""
     with migrating.as_owner(settings, alone=False) as connection:
         other = migrating.driver_of(connection)
-        if other.execute(_HAS_CITUS).fetchone() and (sharded := _distributed(other)):
+        if other.execute(_HAS_CITUS).fetchone() and _distributed(other):
             other.execute("LOCK pg_dist_transaction IN EXCLUSIVE MODE")
             reader.execute(_ONE_CONNECTION_A_WORKER)
-            reader.execute(SQL("SELECT count(*) FROM {} WHERE project_id IS NULL").format(Identifier(sharded[0])))
+            reader.execute("SELECT count(*) FROM queues")  # a small table, of which no shard can be ruled out
 
 
 def _distributed(driver: psycopg.Connection[Any]) -> list[str]:
