@@ -56,6 +56,16 @@ def begun(key, length, start=b""):
         yield connection
 
 
+def fill_its_share(hold_one, probe):
+    def is_full():
+        hold_one()  # the last probe may have taken the place of one
+        return probe().status_code == 429
+
+    for _ in range(TENANTS_REQUESTS):
+        hold_one()
+    eventually(is_full, 4)
+
+
 def nested(content, *fields):
     """As a length-delimited protobuf field of each number in turn, innermost first."""
     for field in fields:
@@ -129,9 +139,7 @@ def test_a_project_with_too_many_requests_gets_429s_that_its_exporter_retries(ke
     provider.add_span_processor(SimpleSpanProcessor(exporter))
     with ThreadPoolExecutor(1) as background:
         with ExitStack() as held:
-            for _ in range(TENANTS_REQUESTS):
-                held.enter_context(begun(key, 100))
-            eventually(lambda: key.request("GET", "/traces").status_code == 429, 4)
+            fill_its_share(lambda: held.enter_context(begun(key, 100)), lambda: key.request("GET", "/traces"))
             exporting = background.submit(provider.get_tracer("shop").start_span("late").end)
             other_team.key.send(spans.chat())
             time.sleep(0.3)
@@ -173,10 +181,12 @@ def test_looking_up_a_caller_times_out_too(strict, key):
 
 def test_strangers_who_hold_their_bodies_back_do_not_fail_the_health_checks(strict):
     with ExitStack() as held, httpx.Client(base_url=strict.url) as http:
-        for _ in range(TENANTS_REQUESTS):
+
+        def hold_one():
             connection = held.enter_context(socket.create_connection(("127.0.0.1", httpx.URL(strict.url).port)))
             connection.sendall(b"POST /api/v1/auth/login HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\n\r\n")
-        eventually(lambda: http.post("/api/v1/auth/login", json={}).status_code == 429, 4)
+
+        fill_its_share(hold_one, lambda: http.post("/api/v1/auth/login", json={}))
         assert [http.get(path).status_code for path in ("/health", "/health/live")] == [200, 200]
 
 
