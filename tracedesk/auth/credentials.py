@@ -1,14 +1,13 @@
 """From a key or a session cookie to an `Actor`. Nothing is cached, so a revocation holds at once."""
 
 import base64
-import hmac
 from dataclasses import dataclass
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from tracedesk.auth.sessions import COOKIE, IS_LIVE, lifetimes
-from tracedesk.auth.tokens import token_hash
+from tracedesk.auth.tokens import is_the_token, token_hash
 from tracedesk.platform import logs
 from tracedesk.platform.access import Actor, Permission, Role, leading_role, permissions_of
 from tracedesk.platform.database import Db
@@ -94,8 +93,7 @@ def anonymous(request: HttpRequest) -> Actor:
 
 
 def as_operator(request: HttpRequest) -> Actor | None:
-    token: str = request.app.state.settings.admin_token
-    if not token or not hmac.compare_digest(token_hash(_key_pair(request)[1]), token_hash(token)):
+    if not is_the_token(_key_pair(request)[1], request.app.state.settings.admin_token):
         return None
     permissions = frozenset({Permission.OPERATE})
     return replace(anonymous(request), type="operator", label="admin token", permissions=permissions)

@@ -1,6 +1,7 @@
 """Bearer secrets: sessions, keys and links. Only their hashes are stored."""
 
 import hashlib
+import hmac
 import secrets
 
 
@@ -11,3 +12,8 @@ def new_token() -> str:
 def token_hash(token: str) -> bytes:
     # A token holds 256 random bits, so a slow hash would add nothing.
     return hashlib.sha256(token.encode()).digest()
+
+
+def is_the_token(given: str, expected: str) -> bool:
+    """Nothing matches one that is not set. Hashes are compared, so that the time taken tells nothing of its length."""
+    return bool(expected) and hmac.compare_digest(token_hash(given), token_hash(expected))

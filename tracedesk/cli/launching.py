@@ -41,10 +41,8 @@ def launch(data_dir: str | None, host: str, port: int, worker_count: int | None,
         if not settings.database_url:
             running.enter_context(data_folder.held_alone(settings.data_folder))
         listener = running.enter_context(_bound_socket(host, port))
-        is_key_new = not (settings.secret_key or data_folder.stored_secret_key(settings.data_folder))
-        settings = replace(
-            settings, secret_key=settings.secret_key or data_folder.kept_secret_key(settings.data_folder)
-        )
+        known_key = settings.secret_key or data_folder.stored_secret_key(settings.data_folder)
+        settings = replace(settings, secret_key=known_key or data_folder.kept_secret_key(settings.data_folder))
         kept_in = "" if settings.database_url else f" Its data is in {settings.data_folder}."
         cluster = None if settings.database_url else running.enter_context(embedded_database(settings))
         if cluster:
@@ -52,7 +50,7 @@ def launch(data_dir: str | None, host: str, port: int, worker_count: int | None,
         try:
             prepare_database(settings)
         except AnotherKey:
-            if is_key_new:  # it must not be mistaken for the real one
+            if not known_key:  # the one just made must not be mistaken for the real one
                 (settings.data_folder / data_folder.KEY_FILE).unlink(missing_ok=True)
             raise
         token = asyncio.run(_first_run(settings, demo=demo))

@@ -24,7 +24,11 @@ class _FromAQueue(Given, kw_only=True, gc=False):
 
 def scores_named(name: str, *, human: bool) -> Where:
     """Conditions on `scores s`."""
-    conditions = ("s.project_id = %(project)s", "s.name = %(name)s", "NOT s.superseded", on_request("s.written_at"))
+    return _current(name, on_request("s.written_at"), human=human)
+
+
+def _current(name: str, *more: str, human: bool) -> Where:
+    conditions = ("s.project_id = %(project)s", "s.name = %(name)s", "NOT s.superseded", *more)
     return Where(*conditions, f"s.human_annotated = {human}", name=name)
 
 
@@ -45,9 +49,7 @@ async def on_targets(
     db: Db, name: str, targets: Sequence[Given | Pointer], *, human: bool, queue_id: str | None = None
 ) -> dict[tuple[str | None, ...], list[Given]]:
     """The scores of that name on each, oldest first."""
-    where = Where(
-        "s.project_id = %(project)s", "s.name = %(name)s", "NOT s.superseded", f"s.human_annotated = {human}", name=name
-    )
+    where = _current(name, human=human)
     scores = []
     for column, type in (("trace_id", "uuid"), ("session_id", "text")):
         if ids := list({getattr(target, column) for target in targets} - {None}):

@@ -1,7 +1,6 @@
 """What a load balancer and Prometheus ask."""
 
 import asyncio
-import hmac
 from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
@@ -11,7 +10,7 @@ from litestar import Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from tracedesk.auth.tokens import token_hash
+from tracedesk.auth.tokens import is_the_token
 from tracedesk.platform.access import Permission
 from tracedesk.platform.database import Db
 from tracedesk.platform.errors import Unauthenticated
@@ -56,8 +55,7 @@ async def liveness() -> Done:
 @route("GET /metrics", Permission.PUBLIC)
 async def metrics(db: Db, request: HttpRequest, settings: Settings) -> Response[Any]:
     """In Prometheus's text format, for the bearer of `TRACEDESK_METRICS_TOKEN`."""
-    given, expected = request.headers.get("authorization", "").partition(" ")[2], settings.metrics_token
-    if not (expected and hmac.compare_digest(token_hash(given), token_hash(expected))):
+    if not is_the_token(request.headers.get("authorization", "").partition(" ")[2], settings.metrics_token):
         raise Unauthenticated("send the server's TRACEDESK_METRICS_TOKEN as `Authorization: Bearer …`")
     found, is_up = list(request.app.state.tallies.metrics()), False
     with suppress(psycopg.OperationalError, TimeoutError):

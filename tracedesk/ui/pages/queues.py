@@ -57,7 +57,7 @@ async def queue_page(db: Db, actor: Actor, request: HttpRequest, name: str, quer
 
 @route("GET /{name}/results", Permission.READ)
 async def results_page(db: Db, actor: Actor, request: HttpRequest, name: str, query: PassRateQuery) -> Html:
-    queue = await finding.queue_named(db, actor, name)
+    queue, choices = await finding.queue_named(db, actor, name), await form_choices(db, actor)
     return await page(
         db,
         request,
@@ -65,8 +65,8 @@ async def results_page(db: Db, actor: Actor, request: HttpRequest, name: str, qu
         queue=await finding.describe(db, actor, queue),
         agreement=await agreement_in(db, actor, queue),
         pass_rate=await true_pass_rate(db, queue, query),
-        scored=await names_in_use(db),
-        choices=await form_choices(db, actor),
+        scored=choices["scored"] if choices else await names_in_use(db),
+        choices=choices,
     )
 
 
